@@ -1,0 +1,87 @@
+//! The CPU backend: a pool of threads and an instruction set.
+
+use std::sync::Mutex;
+
+use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
+use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+
+use super::{Backend, Device, Handle, InstructionSet, Task};
+use crate::{Error, Result};
+
+/// The open CPU.
+pub struct Cpu {
+    pool: ThreadPool,
+    instructions: InstructionSet,
+}
+
+impl Cpu {
+    /// By default, all threads and the widest instructions.
+    pub fn new(threads: Option<usize>, instructions: Option<InstructionSet>) -> Result<Self> {
+        let instructions = instructions.unwrap_or_else(InstructionSet::widest).checked()?;
+        let pool = ThreadPoolBuilder::new().num_threads(threads.unwrap_or_else(Self::all_threads)).build();
+        let pool = pool.map_err(|error| Error::Device(format!("cannot start threads: {error}; lower --threads")))?;
+        Ok(Self { pool, instructions })
+    }
+
+    /// How many threads this process can run at once.
+    pub fn all_threads() -> usize {
+        std::thread::available_parallelism().map_or(1, usize::from)
+    }
+
+    /// The size of the pool.
+    pub fn threads(&self) -> usize {
+        self.pool.current_num_threads()
+    }
+
+    /// Runs `work` so that its parallel iterators use the pool.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.pool.install(work)
+    }
+
+    /// The same, for work that forks every few microseconds. Idle threads poll for it, as waking them would take longer.
+    pub fn install_awake<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        // The thread that takes the work holds the lock until it is done, or panics.
+        let work = Mutex::new(Some(work));
+        let outcomes = self.pool.broadcast(|_| {
+            loop {
+                match work.try_lock() {
+                    Ok(mut slot) => return slot.take().map(|work| work()),
+                    Err(std::sync::TryLockError::Poisoned(_)) => return None,
+                    Err(_) if rayon::yield_now() == Some(Yield::Idle) => std::thread::yield_now(),
+                    Err(_) => {}
+                }
+            }
+        });
+        outcomes.into_iter().flatten().next().expect("one thread took the work")
+    }
+
+    /// Runs a task on this thread.
+    pub fn run(&self, task: impl Task) {
+        self.instructions.try_run(task).expect("the instruction set was checked on opening");
+    }
+}
+
+fn memory() -> System {
+    System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()))
+}
+
+/// Bytes of main memory that this process could still take, within its container's limit.
+pub fn host_memory() -> u64 {
+    let system = memory();
+    let allowed = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+    system.available_memory().min(allowed)
+}
+
+pub(super) fn device() -> Device {
+    let mut system = memory();
+    system.refresh_cpu_list(CpuRefreshKind::nothing());
+    Device {
+        backend: Backend::Cpu,
+        index: 0,
+        name: system.cpus().first().map_or("CPU", |cpu| cpu.brand().trim()).into(),
+        driver: format!("{} threads, {}", Cpu::all_threads(), InstructionSet::widest()),
+        software: false,
+        memory: system.total_memory(),
+        handle: Handle::Cpu,
+    }
+}

@@ -1,0 +1,193 @@
+//! Words in SIMD registers, with the instruction set chosen at run time.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, Simd};
+use strum::VariantArray;
+
+use crate::word::operators;
+use crate::{Error, Op, Result, Scalar, Word};
+
+/// A [`Word`] on the CPU: independent lanes that move to and from memory together.
+pub trait Lanes: Word {
+    /// The number of lanes, at most 16.
+    const COUNT: usize;
+
+    /// The first [`COUNT`](Self::COUNT) words of a slice. `self` only lends the instruction set.
+    fn load(self, from: &[u32]) -> Self;
+
+    /// Overwrites the first [`COUNT`](Self::COUNT) words of a slice.
+    fn store(self, to: &mut [u32]);
+
+    /// `first`, `first + 1`, and so on.
+    #[inline(always)]
+    fn ramp(self, first: u32) -> Self {
+        self.load(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]) + first
+    }
+}
+
+/// A loop that is compiled once for each instruction set. Mark `run` as `#[inline(always)]`.
+pub trait Task {
+    /// Does the work in lanes like `zero`.
+    fn run<W: Lanes>(self, zero: W);
+}
+
+/// The instructions that a [`Task`] may use, from the narrowest to the widest.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, strum::Display, strum::EnumString, VariantArray, strum::VariantNames,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum InstructionSet {
+    /// One word at a time: the reference.
+    Scalar,
+    /// Four lanes, on any x86-64.
+    Sse2,
+    /// Four lanes, on 64-bit Arm.
+    Neon,
+    /// Eight lanes.
+    Avx2,
+    /// Sixteen lanes, from Ice Lake and Zen 4 on.
+    Avx512,
+}
+
+impl InstructionSet {
+    /// Those that this CPU has.
+    pub fn available() -> impl Iterator<Item = Self> {
+        struct Nothing;
+        impl Task for Nothing {
+            fn run<W: Lanes>(self, _: W) {}
+        }
+        Self::VARIANTS.iter().copied().filter(|set| set.try_run(Nothing).is_some())
+    }
+
+    /// The widest that this CPU has.
+    pub fn widest() -> Self {
+        Self::available().last().unwrap_or(Self::Scalar)
+    }
+
+    /// Itself, if this CPU has it.
+    pub(super) fn checked(self) -> Result<Self> {
+        Self::available().find(|&set| set == self).ok_or_else(|| {
+            Error::Device(format!("this CPU lacks {self}; the widest --simd that it has is {}", Self::widest()))
+        })
+    }
+
+    /// Runs a task on this thread, unless the CPU lacks the instructions.
+    pub(super) fn try_run(self, task: impl Task) -> Option<()> {
+        match self {
+            Self::Scalar => task.run(Scalar(0)),
+            #[cfg(target_arch = "x86_64")]
+            Self::Sse2 => vectorised(Level::new().as_sse2()?, task),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2 => vectorised(Level::new().as_avx2()?, task),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512 => vectorised(Level::new().as_avx512()?, task),
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon => vectorised(Level::new().as_neon()?, task),
+            _ => return None,
+        }
+        Some(())
+    }
+}
+
+fn vectorised<S: Simd>(simd: S, task: impl Task) {
+    simd.vectorize(
+        #[inline(always)]
+        || task.run(Vector::<S>(S::u32s::splat(simd, 0))),
+    );
+}
+
+impl Lanes for Scalar {
+    const COUNT: usize = 1;
+
+    #[inline(always)]
+    fn load(self, from: &[u32]) -> Self {
+        Self(from[0])
+    }
+
+    #[inline(always)]
+    fn store(self, to: &mut [u32]) {
+        to[0] = self.0;
+    }
+}
+
+/// One register of words.
+#[derive(Clone, Copy)]
+struct Vector<S: Simd>(S::u32s);
+
+operators!([S: Simd] Vector<S>);
+
+impl<S: Simd> Word for Vector<S> {
+    #[inline(always)]
+    fn splat(self, value: u32) -> Self {
+        Self(S::u32s::splat(self.0.token(), value))
+    }
+
+    #[inline(always)]
+    fn apply(self, op: Op, rhs: Self) -> Self {
+        let (a, b) = (self.0, rhs.0);
+        Self(match op {
+            Op::Add => a + b,
+            Op::Sub => a - b,
+            Op::Mul => a * b,
+            Op::And => a & b,
+            Op::Or => a | b,
+            Op::Xor => a ^ b,
+            Op::Shl => a << (b & 31),
+            Op::Shr => a >> (b & 31),
+        })
+    }
+
+    /// Even and odd lanes are multiplied apart, in place, as x86's widening multiplication does it. The halves are
+    /// sorted by shuffles: a 64-bit shift would be compiled into a third, slow multiplication.
+    #[inline(always)]
+    fn mul_wide(self, rhs: Self) -> (Self, Self) {
+        const LOW: u64 = u32::MAX as u64;
+        let (a, b): (S::u64s, S::u64s) = (self.0.bitcast(), rhs.0.bitcast());
+        let (even, odd): (S::u32s, S::u32s) = (((a & LOW) * (b & LOW)).bitcast(), ((a >> 32) * (b >> 32)).bitcast());
+        let is_even = (self.ramp(0) & 1).0.simd_eq(0);
+        let high = is_even.select(even.slide_within_blocks::<1>(even), odd);
+        let low = is_even.select(even, odd.slide_within_blocks::<3>(odd));
+        (Self(high), Self(low))
+    }
+
+    #[inline(always)]
+    fn count_ones(self) -> Self {
+        Self(self.0.count_ones())
+    }
+
+    #[inline(always)]
+    fn if_less(self, bound: Self, then: Self, otherwise: Self) -> Self {
+        Self(self.0.simd_lt(bound.0).select(then.0, otherwise.0))
+    }
+
+    #[inline(always)]
+    fn if_zero(self, then: Self, otherwise: Self) -> Self {
+        Self(self.0.simd_eq(0).select(then.0, otherwise.0))
+    }
+
+    #[inline(always)]
+    fn repeat<const N: usize>(
+        mut state: [Self; N],
+        pending: impl Fn(&[Self; N]) -> Self,
+        step: impl Fn([Self; N]) -> [Self; N],
+    ) -> [Self; N] {
+        while pending(&state).0.simd_eq(0).any_false() {
+            state = step(state);
+        }
+        state
+    }
+}
+
+impl<S: Simd> Lanes for Vector<S> {
+    const COUNT: usize = S::u32s::LEN;
+
+    #[inline(always)]
+    fn load(self, from: &[u32]) -> Self {
+        Self(S::u32s::from_slice(self.0.token(), &from[..Self::COUNT]))
+    }
+
+    #[inline(always)]
+    fn store(self, to: &mut [u32]) {
+        self.0.store_slice(&mut to[..Self::COUNT]);
+    }
+}

@@ -1,0 +1,170 @@
+//! Lattices on the CPU: the SIMD loops over one slab. Each lane is another bundle, or another attempt.
+
+use std::ops::Range;
+
+use crate::backend::{Lanes, Task};
+use crate::lattice::bundle::{Bundle, Cursor, Origin};
+use crate::lattice::clock::Attempts;
+use crate::lattice::colour::Pass;
+use crate::lattice::sequential::{Pick, Site};
+use crate::lattice::slab::Slab;
+use crate::lattice::survey::Survey;
+use crate::lattice::{Dynamics, Rule};
+use crate::rng::{Moment, Seed};
+use crate::{Scalar, Word};
+
+const MAX_LANES: usize = 16;
+
+/// A slab's words from some bundle on.
+struct Window<'a, W>(&'a [u32], W);
+
+impl<W: Lanes> Cursor<W> for Window<'_, W> {
+    #[inline(always)]
+    fn load(&self, offset: u32) -> W {
+        self.1.load(&self.0[offset as usize..])
+    }
+
+    #[inline(always)]
+    fn load_either(&self, test: W, if_zero: u32, otherwise: u32) -> W {
+        test.if_zero(self.load(if_zero), self.load(otherwise))
+    }
+}
+
+/// The bundles from number `first` on. Lanes beyond the slab's last have no live bits.
+#[inline(always)]
+fn bundles<W: Lanes>(slab: &Slab, first: u32, zero: W) -> Bundle<'_, W> {
+    let (frame, numbers) = (&slab.frame, zero.ramp(first));
+    let (band, word) = frame.by_row_words.divide(numbers);
+    let origin = Origin { group: zero + slab.first_group, band: zero + slab.first_band };
+    let mut bundle = Bundle::new(frame, origin, band, word);
+    for live in &mut bundle.live {
+        *live = numbers.if_less(zero + frame.bundles(), *live, zero);
+    }
+    bundle
+}
+
+#[inline(always)]
+fn moment<W: Word>(seed: Seed, time: u32, zero: W) -> Moment<W> {
+    let [low, high] = seed.key();
+    Moment { key: [zero + low, zero + high], time: zero + time }
+}
+
+pub(super) struct PassLoop<'a, R> {
+    pub dynamics: &'a Dynamics<R>,
+    pub pass: Pass,
+    pub slab: &'a Slab,
+    pub words: &'a mut [u32],
+    pub time: u32,
+}
+
+impl<R: Rule> Task for PassLoop<'_, R> {
+    #[inline(always)]
+    fn run<W: Lanes>(self, zero: W) {
+        let Self { dynamics, pass, slab, words, time } = self;
+        let (moment, slab) = (moment(dynamics.spec.seed, time, zero), *slab);
+        for first in (0..slab.frame.bundles()).step_by(W::COUNT) {
+            let words = &mut words[first as usize..];
+            let rows = pass.apply(dynamics, moment, &bundles(&slab, first, zero), &Window(words, zero));
+            for (row, word) in (0..).zip(rows) {
+                word.store(&mut words[slab.frame.row(pass.sheet(), row) as usize..]);
+            }
+        }
+    }
+}
+
+pub(super) struct SurveyLoop<'a, R> {
+    pub rule: &'a R,
+    pub survey: Survey,
+    pub slab: &'a Slab,
+    pub words: &'a [u32],
+    /// Ordered by group, then by the survey's own numbering.
+    pub sums: &'a mut [u32],
+}
+
+impl<R: Rule> Task for SurveyLoop<'_, R> {
+    /// Sums down each column first, where lanes need not be told apart, and over a group's columns at the end.
+    #[inline(always)]
+    fn run<W: Lanes>(self, zero: W) {
+        let Self { rule, survey, slab, words, sums } = self;
+        let (frame, layout) = (&slab.frame, &slab.frame.layout);
+        let (width, span) = (survey.width::<R>(layout), frame.row_words as usize + W::COUNT);
+        let mut by_column = vec![0; width * span];
+        for first in (0..frame.bundles()).step_by(W::COUNT) {
+            let start = frame.by_row_words.divide(Scalar(first)).1.0 as usize;
+            survey.apply(
+                rule,
+                layout,
+                &bundles(slab, first, zero),
+                &Window(&words[first as usize..], zero),
+                #[inline(always)]
+                |sum, part| {
+                    let columns = &mut by_column[sum * span + start..];
+                    (zero.load(columns) + part).store(columns);
+                },
+            );
+        }
+        for (sum, parts) in by_column.chunks(span).enumerate() {
+            let groups = (0..frame.groups as usize).cycle();
+            for (group, columns) in groups.zip(parts.chunks(layout.columns as usize)) {
+                let total = &mut sums[group * width + sum];
+                *total = columns.iter().fold(*total, |total, &part| total.wrapping_add(part));
+            }
+        }
+    }
+}
+
+pub(super) struct SequentialLoop<'a, R> {
+    pub dynamics: &'a Dynamics<R>,
+    pub attempts: &'a Attempts,
+    pub slab: &'a Slab,
+    pub words: &'a mut [u32],
+    pub times: Range<u32>,
+}
+
+impl<R: Rule> Task for SequentialLoop<'_, R> {
+    /// Picks a register's worth of sites at once, and tries them one by one.
+    #[inline(always)]
+    fn run<W: Lanes>(self, zero: W) {
+        let Self { dynamics, attempts, slab, words, times } = self;
+        let seed = dynamics.spec.seed;
+        let mut picks = Pick::<[u32; MAX_LANES]>::default();
+        for (group, system) in (0..slab.frame.groups).zip(slab.first_group..) {
+            for time in times.clone() {
+                let entry = |index: Scalar| Scalar(attempts.table[index.0 as usize]);
+                let count = attempts.draw(moment(seed, time, Scalar(0)), Scalar(system), entry).0;
+                for first in (0..count).step_by(W::COUNT) {
+                    let moment = moment(seed, time, zero);
+                    picks.fill(Pick::new(&slab.frame, moment, zero + system, zero + group, zero.ramp(first)));
+                    for lane in 0..W::COUNT.min((count - first) as usize) {
+                        let pick = picks.lane(lane);
+                        let word = pick.attempt(dynamics, |index| Scalar(words[index.0 as usize]));
+                        words[pick.sites[0].word.0 as usize] = word.0;
+                        words[pick.mirror.0 as usize] = word.0;
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Pick<[u32; MAX_LANES]> {
+    #[inline(always)]
+    fn fill<W: Lanes>(&mut self, picks: Pick<W>) {
+        for (to, from) in self.sites.iter_mut().zip(picks.sites) {
+            from.word.store(&mut to.word);
+            from.bit.store(&mut to.bit);
+        }
+        picks.mirror.store(&mut self.mirror);
+        picks.random.store(&mut self.random);
+    }
+
+    #[inline(always)]
+    fn lane(&self, lane: usize) -> Pick<Scalar> {
+        let site = |site: &Site<[u32; MAX_LANES]>| Site { word: Scalar(site.word[lane]), bit: Scalar(site.bit[lane]) };
+        Pick {
+            sites: self.sites.each_ref().map(site),
+            mirror: Scalar(self.mirror[lane]),
+            random: Scalar(self.random[lane]),
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Lattices on a GPU: buffers and launches.
+//!
+//! A large system takes one launch for each colour of each slab. Small ones would be bound by those launches,
+//! so they stay in work-group memory for many sweeps. No launch runs long: a GPU that drives a display kills
+//! one that does, and lavapipe silently ends a thread's loops after 65,535 rounds in all.
+
+mod kernels;
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::ops::Range;
+
+use super::colour::{RANDOM_START, Step};
+use super::slab::{Cut, Frame, Order, Slab, Transfer, exchange};
+use super::survey::Survey;
+use super::{Dynamics, Layout, Rule, Scheme, Traversal};
+use crate::Result;
+use crate::backend::{Buffer, Gpu, Launch, MAX_GROUPS, Program};
+use kernels::{Job, Tile};
+
+/// Bounds on one launch of the resident kernel: its sweeps, and its updates of bundles.
+const RESIDENT_SWEEPS: u32 = 256;
+const RESIDENT_BUNDLES: u32 = 1 << 25;
+/// The attempts that one launch makes on one system.
+const SEQUENTIAL_ATTEMPTS: u32 = 1 << 14;
+/// Measurements gather on the device up to this many words, or legs, before they are read.
+const LOG_WORDS: usize = 1 << 22;
+const LOG_LEGS: usize = 256;
+
+/// A slab's state, and the log of its measurements.
+#[derive(Clone, Copy)]
+struct Buffers {
+    state: Buffer,
+    log: Buffer,
+}
+
+struct Stack {
+    slabs: Vec<Slab>,
+    buffers: Vec<Buffers>,
+}
+
+/// How sweeps are launched.
+enum Strategy {
+    Passes,
+    Resident(Tile),
+    /// With a bound on the attempts of a sweep, and the table that their number is drawn from.
+    Sequential(u32, Buffer),
+}
+
+/// The device, and the kernels compiled so far with their numbers of work-groups.
+struct Launcher<R> {
+    gpu: Box<dyn Gpu>,
+    dynamics: Dynamics<R>,
+    programs: HashMap<(Job, u32, u32), (Program, u32)>,
+}
+
+pub(super) struct OnGpu<R> {
+    launcher: Launcher<R>,
+    layout: Layout,
+    strategy: Strategy,
+    stacks: Vec<Stack>,
+    log_legs: usize,
+}
+
+impl<R: Rule> OnGpu<R> {
+    pub fn start(dynamics: Dynamics<R>, layout: Layout, mut gpu: Box<dyn Gpu>, slabs: u32) -> Result<Self> {
+        let limits = gpu.limits();
+        let cut =
+            Cut { order: Order::Rows, stacks: layout.groups.div_ceil(MAX_GROUPS), slabs, words: limits.buffer_words };
+        let cut = cut.apply(layout)?;
+        let width = Survey::Tallies.width::<R>(&layout).max(Survey::Hash.width::<R>(&layout));
+        let log_legs = (LOG_WORDS / (width * layout.groups as usize * cut[0].len())).clamp(1, LOG_LEGS);
+        let strategy = match &dynamics.attempts {
+            Some(attempts) => {
+                let table = gpu.allocate(attempts.table.len())?;
+                gpu.write(table, &attempts.table)?;
+                Strategy::Sequential(attempts.bound(), table)
+            }
+            None if layout.scheme == Scheme::Checkerboard && cut[0].len() == 1 => {
+                Tile::fit(layout, limits.shared_words).map_or(Strategy::Passes, Strategy::Resident)
+            }
+            None => Strategy::Passes,
+        };
+        let mut allocate = |frame: Frame| {
+            let log = gpu.allocate(log_legs * width * frame.groups as usize)?;
+            Ok(Buffers { state: gpu.allocate(frame.words() as usize)?, log })
+        };
+        let stack = |slabs: Vec<Slab>| {
+            Ok(Stack { buffers: slabs.iter().map(|slab| allocate(slab.frame)).collect::<Result<_>>()?, slabs })
+        };
+        let stacks: Vec<Stack> = cut.into_iter().map(stack).collect::<Result<_>>()?;
+        let mut launcher = Launcher { gpu, dynamics, programs: HashMap::new() };
+        if launcher.dynamics.spec.random_start {
+            stacks.iter().try_for_each(|stack| launcher.steps(stack, &RANDOM_START, 0))?;
+        }
+        Ok(Self { launcher, layout, strategy, stacks, log_legs })
+    }
+
+    /// Runs as many legs as the logs can hold, and adds the logs to `sums`.
+    fn run_logged(&mut self, legs: &[Range<u32>], survey: Survey, sums: &mut [u64]) -> Result<()> {
+        let Self { launcher, layout, strategy, stacks, .. } = self;
+        let width = survey.width::<R>(layout);
+        for stack in stacks.iter() {
+            let leg_words = width * stack.slabs[0].frame.groups as usize;
+            stack.buffers.iter().try_for_each(|buffers| launcher.gpu.clear(buffers.log))?;
+            for (index, leg) in legs.iter().enumerate() {
+                launcher.sweeps(strategy, stack, leg.clone())?;
+                for (slab, &Buffers { state, log }) in stack.slabs.iter().zip(&stack.buffers) {
+                    launcher.launch(Job::Survey(survey), slab, &[state, log], 0, [(index * leg_words) as u32, 0, 0])?;
+                }
+            }
+            for buffers in &stack.buffers {
+                let log = launcher.gpu.read(buffers.log, legs.len() * leg_words)?;
+                for (sums, found) in sums.chunks_mut(width * layout.groups as usize).zip(log.chunks(leg_words)) {
+                    let sums = &mut sums[width * stack.slabs[0].first_group as usize..];
+                    sums.iter_mut().zip(found).for_each(|(sum, &part)| *sum += u64::from(part));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<R: Rule> Traversal for OnGpu<R> {
+    fn run(&mut self, legs: &[Range<u32>], survey: Option<Survey>, sums: &mut [u64]) -> Result<()> {
+        if let Some(survey) = survey {
+            let logged = self.log_legs * survey.width::<R>(&self.layout) * self.layout.groups as usize;
+            let mut chunks = legs.chunks(self.log_legs).zip(sums.chunks_mut(logged));
+            return chunks.try_for_each(|(legs, sums)| self.run_logged(legs, survey, sums));
+        }
+        for stack in &self.stacks {
+            legs.iter().try_for_each(|leg| self.launcher.sweeps(&self.strategy, stack, leg.clone()))?;
+        }
+        self.launcher.gpu.finish()
+    }
+
+    fn download(&mut self) -> Result<Vec<(Slab, Vec<u32>)>> {
+        let slabs = self.stacks.iter().flat_map(|stack| stack.slabs.iter().zip(&stack.buffers));
+        slabs
+            .map(|(&slab, buffers)| Ok((slab, self.launcher.gpu.read(buffers.state, slab.frame.words() as usize)?)))
+            .collect()
+    }
+}
+
+/// `range` in pieces of at most `length`.
+fn pieces(range: Range<u32>, length: u32) -> impl Iterator<Item = Range<u32>> {
+    let (end, length) = (range.end, length.max(1));
+    range.step_by(length as usize).map(move |start| start..end.min(start.saturating_add(length)))
+}
+
+impl<R: Rule> Launcher<R> {
+    fn sweeps(&mut self, strategy: &Strategy, stack: &Stack, mut times: Range<u32>) -> Result<()> {
+        let (slab, state, scheme) = (&stack.slabs[0], stack.buffers[0].state, self.dynamics.spec.scheme);
+        match strategy {
+            Strategy::Passes if slab.frame.is_whole() => {
+                let passes = scheme.sweep().iter().filter_map(Step::pass);
+                let launches = passes.map(|pass| self.prepare(Job::Pass(pass), slab, &[state], 0, [0; 3]));
+                let launches = launches.collect::<Result<Vec<_>>>()?;
+                self.gpu.repeat(&launches, times)
+            }
+            Strategy::Passes => times.try_for_each(|time| self.steps(stack, scheme.sweep(), time)),
+            Strategy::Resident(tile) => pieces(times, RESIDENT_SWEEPS.min(RESIDENT_BUNDLES / slab.frame.bundles()))
+                .try_for_each(|times| {
+                    self.launch(Job::Resident(*tile), slab, &[state], times.start, [times.end, 0, 0])
+                }),
+            &Strategy::Sequential(bound, table) => {
+                for times in pieces(times, SEQUENTIAL_ATTEMPTS / bound) {
+                    for tried in pieces(0..bound, SEQUENTIAL_ATTEMPTS) {
+                        let extra = [times.end, tried.start, tried.end];
+                        self.launch(Job::Sequential, slab, &[state, table], times.start, extra)?;
+                    }
+                }
+                Ok(())
+            }
+        }
+    }
+
+    fn steps(&mut self, stack: &Stack, steps: &[Step], time: u32) -> Result<()> {
+        for &step in steps {
+            match step {
+                Step::Pass(pass) => {
+                    for (slab, buffers) in stack.slabs.iter().zip(&stack.buffers) {
+                        self.launch(Job::Pass(pass), slab, &[buffers.state], time, [0; 3])?;
+                    }
+                }
+                Step::Exchange(_) if stack.slabs.len() == 1 => {}
+                Step::Exchange(sheet) => {
+                    for Transfer { from, to, words } in exchange(&stack.slabs, sheet) {
+                        let [from, to] = [from, to].map(|(slab, word)| (stack.buffers[slab].state, word));
+                        self.gpu.copy(from, to, words)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn launch(&mut self, job: Job, slab: &Slab, buffers: &[Buffer], time: u32, extra: [u32; 3]) -> Result<()> {
+        let launch = self.prepare(job, slab, buffers, time, extra)?;
+        self.gpu.launch(&launch)
+    }
+
+    /// The launch of a job on a slab. It is compiled first, if no slab of that shape has needed it.
+    fn prepare(&mut self, job: Job, slab: &Slab, buffers: &[Buffer], time: u32, extra: [u32; 3]) -> Result<Launch> {
+        let (program, groups) = match self.programs.entry((job, slab.frame.groups, slab.frame.rows)) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(unknown) => {
+                let (kernel, groups) = job.record(&self.dynamics, &slab.frame)?;
+                *unknown.insert((self.gpu.compile(&kernel)?, groups))
+            }
+        };
+        Ok(Launch::new(program, groups, buffers, &kernels::arguments(self.dynamics.spec.seed, time, slab, extra)))
+    }
+}

@@ -1,0 +1,155 @@
+//! Periodic square lattices with one bit a site, under any [`Rule`] and [`Scheme`], on any backend.
+//!
+//! The arithmetic of a scheme (`colour`, `sequential`), of accepting a move (`accept`) and of measuring
+//! (`survey`) is written once, over [`Word`](crate::Word). `cpu` and `gpu` only arrange loops and memory around it.
+
+mod accept;
+mod bundle;
+mod clock;
+mod colour;
+mod cpu;
+mod gpu;
+mod layout;
+mod rule;
+mod scheme;
+mod sequential;
+mod slab;
+mod survey;
+
+use std::ops::Range;
+
+pub use clock::Clock;
+pub use layout::Layout;
+pub use rule::{Masks, Proposal, Rule};
+pub use scheme::Scheme;
+
+use crate::backend::Engine;
+use crate::rng::Seed;
+use crate::{Error, Result};
+use accept::Thresholds;
+use clock::Attempts;
+use slab::Slab;
+use survey::Survey;
+
+/// The last time that the random numbers can address.
+pub const MAX_SWEEPS: u64 = u32::MAX as u64;
+
+/// Everything that decides a trajectory, but for the rule.
+#[derive(Debug, Clone, Copy)]
+pub struct Spec {
+    /// Width and height, as [`Scheme::check_size`] accepts them.
+    pub size: [u32; 2],
+    /// The number of independent systems.
+    pub runs: u32,
+    /// The order of updates.
+    pub scheme: Scheme,
+    /// Whether sites start at random, or all clear.
+    pub random_start: bool,
+    /// The key of the random numbers.
+    pub seed: Seed,
+}
+
+/// A rule with what the traversals need beside it.
+struct Dynamics<R> {
+    rule: R,
+    thresholds: Thresholds,
+    /// For a scheme that picks sites.
+    attempts: Option<Attempts>,
+    spec: Spec,
+}
+
+/// A backend's loops and memory.
+trait Traversal {
+    /// Runs the sweeps of each leg in turn, and waits for them. After each leg, a survey adds the sums of every
+    /// group of systems to that leg's part of `sums`.
+    fn run(&mut self, legs: &[Range<u32>], survey: Option<Survey>, sums: &mut [u64]) -> Result<()>;
+
+    /// Every slab, with a copy of its words.
+    fn download(&mut self) -> Result<Vec<(Slab, Vec<u32>)>>;
+}
+
+/// The running systems of one case.
+pub struct Lattice {
+    layout: Layout,
+    tallies: usize,
+    bytes: f64,
+    time: u32,
+    traversal: Box<dyn Traversal>,
+}
+
+impl Lattice {
+    /// Allocates the systems and sets their initial state. They are cut into at least `slabs` slabs, as far as
+    /// their rows allow.
+    pub fn start<R: Rule>(rule: R, spec: Spec, engine: Engine, slabs: u32) -> Result<Self> {
+        spec.scheme.check_size(spec.size)?;
+        let layout = Layout::new(spec.size, spec.runs, spec.scheme);
+        let slabs = spec.scheme.slabs(slabs);
+        let bytes = layout.bytes(slabs);
+        engine.check_room(bytes)?;
+        layout.check_addresses()?;
+        let attempts = spec.scheme.clock().map(|clock| Attempts::new(clock, layout.width * layout.height));
+        let dynamics = Dynamics { thresholds: Thresholds::new(&rule.chances()), rule, attempts, spec };
+        let traversal: Box<dyn Traversal> = match engine {
+            Engine::Cpu(cpu) => Box::new(cpu::OnCpu::start(dynamics, layout, cpu, slabs)?),
+            Engine::Gpu(gpu) => Box::new(gpu::OnGpu::start(dynamics, layout, gpu, slabs)?),
+        };
+        Ok(Self { layout, tallies: survey::tallies::<R>(), bytes, time: 0, traversal })
+    }
+
+    /// The memory that the state takes.
+    pub fn bytes(&self) -> f64 {
+        self.bytes
+    }
+
+    /// How many things the rule counts.
+    pub fn tallies(&self) -> usize {
+        self.tallies
+    }
+
+    /// Runs some more sweeps, and returns when the device has finished.
+    pub fn advance(&mut self, sweeps: u64) -> Result<()> {
+        let legs = self.legs(&[sweeps.saturating_add(self.time.into())])?;
+        self.traversal.run(&legs, None, &mut [])
+    }
+
+    /// Runs to each of the ascending `times`, and counts there the sites that [`Rule::tally`] marks.
+    /// The counts are ordered by time, then run, then tally.
+    pub fn observe(&mut self, times: &[u64]) -> Result<Vec<u64>> {
+        let legs = self.legs(times)?;
+        let padded = (self.layout.groups * self.layout.weave) as usize * self.tallies;
+        let mut sums = vec![0; legs.len() * padded];
+        self.traversal.run(&legs, Some(Survey::Tallies), &mut sums)?;
+        let wanted = self.layout.runs as usize * self.tallies;
+        Ok(if wanted == padded { sums } else { sums.chunks(padded).flat_map(|leg| &leg[..wanted]).copied().collect() })
+    }
+
+    /// A digest of all the systems. It is a sum over places, so no backend or cut can change it.
+    pub fn state_hash(&mut self) -> Result<u64> {
+        let mut sums = vec![0; 2 * self.layout.groups as usize];
+        let now = self.time..self.time;
+        self.traversal.run(&[now], Some(Survey::Hash), &mut sums)?;
+        let half = |first| sums.iter().skip(first).step_by(2).fold(0u32, |total, &sum| total.wrapping_add(sum as u32));
+        Ok(u64::from(half(0)) << 32 | u64::from(half(1)))
+    }
+
+    /// The sites of one system, row by row.
+    pub fn snapshot(&mut self, run: u32) -> Result<Vec<bool>> {
+        let mut sites = Vec::new();
+        for (slab, words) in self.traversal.download()? {
+            slab.unpack(&words, run, &mut sites);
+        }
+        Ok(sites)
+    }
+
+    /// The sweeps between one time and the next. The clock moves to the last.
+    fn legs(&mut self, times: &[u64]) -> Result<Vec<Range<u32>>> {
+        let mut now = self.time;
+        let leg = |&time| match u32::try_from(time) {
+            Ok(time) if time >= now => Ok(std::mem::replace(&mut now, time)..time),
+            _ => Err(Error::Input(format!("times must ascend, up to {MAX_SWEEPS} sweeps; {time} follows {now}"))),
+        };
+        let legs = times.iter().map(leg).collect::<Result<_>>()?;
+        self.time = now;
+        Ok(legs)
+    }
+}

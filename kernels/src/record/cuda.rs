@@ -1,0 +1,73 @@
+//! Prints a kernel as CUDA C.
+
+use super::tape::{Element, Expression, Statement};
+use super::{Kernel, MAX_ARGUMENTS};
+
+/// From compute capability 9.0 a kernel may be launched while the one before it winds down, which narrows the
+/// gap between them. It then has to wait for that one before it touches memory.
+const AWAIT_PREDECESSOR: &str = r#"#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+"#;
+
+const PRELUDE: &str = "typedef unsigned int u32;
+typedef unsigned long long u64;
+__constant__ u32 first_round;
+__device__ __forceinline__ void group_add(u32 *total, u32 value) {
+  for (int lanes = 16; lanes > 0; lanes /= 2) value += __shfl_xor_sync(~0u, value, lanes);
+  if (threadIdx.x % 32 == 0) atomicAdd(total, value);
+}
+";
+
+impl Kernel {
+    /// The source of one `__global__` function, which takes the arguments as a struct and then the buffers.
+    /// The constant `first_round` is added to argument 0, so that a graph of launches can be run again and again.
+    pub fn cuda(&self) -> String {
+        let Self { name, group_size, .. } = self;
+        let buffers: String = self.buffers().map(|(id, _)| format!(", u32 *a{id}")).collect();
+        let shared: String = self.shared().map(|(id, words)| format!("  __shared__ u32 a{id}[{words}];\n")).collect();
+        let body = self.body(statement);
+        format!(
+            "{PRELUDE}struct Arguments {{ u32 word[{MAX_ARGUMENTS}]; }};\n\
+             extern \"C\" __global__ void __launch_bounds__({group_size}) {name}(Arguments arguments{buffers}) {{\n\
+             {shared}{AWAIT_PREDECESSOR}{body}}}\n"
+        )
+    }
+}
+
+fn element(Element { array, index, offset }: Element) -> String {
+    format!("(a{array} + {index})[{offset}u]")
+}
+
+fn expression(expression: Expression) -> String {
+    match expression {
+        Expression::Argument(0) => "arguments.word[0] + first_round".into(),
+        Expression::Argument(index) => format!("arguments.word[{index}]"),
+        Expression::Thread => "threadIdx.x".into(),
+        Expression::Group => "blockIdx.x".into(),
+        Expression::Copy(a) => a.to_string(),
+        Expression::Binary(op, a, b) => format!("{a} {op} {b}"),
+        Expression::CountOnes(a) => format!("__popc({a})"),
+        Expression::Choose(condition, a, b) => format!("{condition} ? {a} : {b}"),
+        Expression::Load(from) => element(from),
+    }
+}
+
+fn statement(statement: Statement) -> String {
+    match statement {
+        Statement::Let(name, value) => format!("const u32 v{name} = {};", expression(value)),
+        Statement::Product { high, low, factors: [a, b] } => {
+            format!("const u64 p{low} = (u64){a} * {b}; const u32 v{low} = p{low}, v{high} = p{low} >> 32;")
+        }
+        Statement::Declare(name, value) => format!("u32 v{name} = {value};"),
+        Statement::Assign(name, value) => format!("v{name} = {value};"),
+        Statement::Store(to, value) => format!("{} = {value};", element(to)),
+        Statement::AtomicAdd(to, value) => format!("atomicAdd(&{}, {value});", element(to)),
+        Statement::GroupAdd(to, value) => format!("group_add(&{}, {value});", element(to)),
+        Statement::Barrier => "__syncthreads();".into(),
+        Statement::If(condition) => format!("if ({condition}) {{"),
+        Statement::Loop => "for (;;) {".into(),
+        Statement::BreakIfZero(condition) => format!("if (!{condition}) break;"),
+        Statement::End => "}".into(),
+    }
+}
