@@ -1,0 +1,25 @@
+//! The physics: for each model its parameters, update rule, observables and exact results.
+//!
+//! A model knows no backend, no statistics and no file. To add one, write a module that implements [`Model`],
+//! and list it in [`REGISTRY`].
+
+pub mod ising2d;
+mod model;
+mod names;
+mod params;
+mod schemes;
+
+pub use model::{About, Ensemble, Equilibrium, Estimator, Facts, Model, SchemeEntry, Setup, Truth};
+pub use names::unknown;
+pub use params::{Domain, Key, Params, Value};
+
+use spincheck_kernels::Result;
+
+/// Every model.
+pub static REGISTRY: &[&dyn Model] = &[&ising2d::Ising2d];
+
+/// The model of that name.
+pub fn find(name: &str) -> Result<&'static dyn Model> {
+    let found = REGISTRY.iter().copied().find(|model| model.about().name == name);
+    found.ok_or_else(|| unknown("model", name, REGISTRY.iter().map(|model| model.about().name)))
+}
