@@ -1,0 +1,17 @@
+//! The record of a spincheck command, and every form that it takes: JSON, CSV, text and HTML.
+//!
+//! Nothing here knows how a figure was obtained.
+
+mod folder;
+mod html;
+mod numbers;
+mod record;
+mod spreadsheets;
+mod tables;
+mod text;
+
+pub use folder::{Folder, FolderError};
+pub use html::html;
+pub use numbers::percent;
+pub use record::*;
+pub use text::text;

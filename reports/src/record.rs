@@ -1,0 +1,324 @@
+//! The record's types. Their field names are those of `record.json`, which users' scripts depend on.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// The version of the record's format.
+pub const FORMAT: u32 = 1;
+
+/// All that one command found.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// See [`FORMAT`].
+    pub format: u32,
+    /// Where and when it ran.
+    pub machine: Machine,
+    /// The chance that any sound case of the command is called biased.
+    pub alpha: f64,
+    /// From `bench` jobs.
+    pub timings: Vec<Timing>,
+    /// From `check` jobs, and from kernels that failed their proof before timing.
+    pub checks: Vec<Check>,
+    /// From `sim` jobs.
+    pub series: Vec<Series>,
+    /// Backends that are absent.
+    pub skipped: Vec<Remark>,
+    /// Jobs that could not run.
+    pub failures: Vec<Remark>,
+    /// What a reader must know before trusting a figure.
+    pub warnings: Vec<Remark>,
+    /// From `list`.
+    pub models: Vec<Model>,
+}
+
+impl Record {
+    /// Whether any job came to something.
+    pub fn has_results(&self) -> bool {
+        !(self.timings.is_empty() && self.checks.is_empty() && self.series.is_empty())
+    }
+
+    /// The record as JSON.
+    pub fn json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a record has only string keys") + "\n"
+    }
+}
+
+/// The computer and the program.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Machine {
+    /// When the command started, in RFC 3339.
+    pub date: String,
+    /// The operating system and architecture.
+    pub os: String,
+    /// The CPU's name.
+    pub cpu: String,
+    /// The devices of the backends that were looked at.
+    pub devices: Vec<Device>,
+    /// spincheck's version.
+    pub version: String,
+    /// The commit that it was built from, if it was built from a checkout.
+    pub commit: Option<String>,
+    /// The compiler that built it.
+    pub compiler: String,
+}
+
+/// A processor, as one backend sees it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Device {
+    /// `cpu`, `wgpu` or `cuda`.
+    pub backend: String,
+    /// What `--device` takes, within that backend.
+    pub index: usize,
+    /// The maker's name for it.
+    pub name: String,
+    /// Its driver, or a CPU's threads and instructions.
+    pub driver: String,
+    /// Whether it is a GPU emulated on the CPU.
+    pub software: bool,
+    /// Its memory.
+    pub memory_bytes: u64,
+}
+
+/// Something said of a backend, a check or a job.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Remark {
+    /// What it is about.
+    pub subject: String,
+    /// The cause, and the cure if there is one.
+    pub reason: String,
+}
+
+/// Enough to repeat a simulation.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    /// The model's name.
+    pub model: String,
+    /// `cpu`, `wgpu` or `cuda`.
+    pub backend: String,
+    /// The device's name.
+    pub device: String,
+    /// Whether that is a GPU emulated on the CPU.
+    pub software: bool,
+    /// The scheme, with all its options.
+    pub scheme: String,
+    /// Every edge.
+    pub size: Vec<u32>,
+    /// Independent systems. An equilibrium check has this many from each start.
+    pub runs: u32,
+    /// CPU threads; 1 on a GPU.
+    pub threads: usize,
+    /// Processes.
+    pub ranks: u32,
+    /// The CPU's instruction set.
+    pub simd: Option<String>,
+    /// The fewest slabs that were asked for.
+    pub slabs: u32,
+    /// Whether wgpu was kept from optional features.
+    pub portable: bool,
+    /// The generator.
+    pub rng: String,
+    /// Its key.
+    pub seed: u64,
+    /// State hashes compare only at equal versions.
+    pub trajectory: u32,
+    /// Every parameter, defaults too.
+    pub params: BTreeMap<String, Param>,
+}
+
+/// The value of a parameter.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Param {
+    /// A number.
+    Number(f64),
+    /// A word.
+    Text(String),
+}
+
+/// A value with an interval.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Estimate {
+    pub value: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+/// The speed of one case.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Timing {
+    /// What ran.
+    pub case: Case,
+    /// What one update is called.
+    pub unit: String,
+    /// Over all runs: the median of the samples, with a 95% interval.
+    pub updates_per_s: Estimate,
+    /// Its inverse: the time per update over all runs (GUT).
+    pub ns_per_update: Estimate,
+    /// The time per update of one run (SUT).
+    pub ns_per_update_of_one_run: Estimate,
+    /// Steps in each sample.
+    pub steps_per_sample: u64,
+    /// The time that each sample took, in their order.
+    pub samples_s: Vec<f64>,
+    /// Whether the last samples differ clearly from the first.
+    pub drifting: bool,
+    /// Steps before the first sample.
+    pub warm_up_steps: u64,
+    /// The time that each phase took.
+    pub phases_s: Phases,
+    /// Memory for the state, halos and padding included.
+    pub bytes_per_site: f64,
+    /// The device's measured rate of random words.
+    pub ceiling_words_per_s: f64,
+    /// The share of that rate which the updates need at the least.
+    pub share_of_ceiling: f64,
+    /// The comparison with the scalar reference, made before timing.
+    pub proof: Proof,
+}
+
+/// Where the time of a `bench` job went. Only `sampling` enters the figure.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Phases {
+    pub setup: f64,
+    pub proof: f64,
+    pub warm_up: f64,
+    pub sampling: f64,
+}
+
+/// A short run on a device, beside the same on the scalar reference.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Proof {
+    /// The case's size, or a smaller one if the reference would take too long.
+    pub size: Vec<u32>,
+    /// Likewise.
+    pub runs: u32,
+    /// Steps before the hashes were taken.
+    pub steps: u64,
+    /// The device's.
+    pub state_hash: String,
+    /// The reference's.
+    pub reference_hash: String,
+}
+
+/// What a check concludes.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Verdict {
+    /// Any bias is within the tolerance, or within the check's resolution.
+    Pass,
+    /// A bias beyond the tolerance is proven.
+    Biased,
+    /// Neither is shown.
+    #[default]
+    Inconclusive,
+}
+
+/// One check of one case.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    /// What ran.
+    pub case: Case,
+    /// The check's name.
+    pub check: String,
+    /// What it found.
+    pub verdict: Verdict,
+    /// `biased` for a control, else `pass`.
+    pub expected: Verdict,
+    /// Measured over exact, less one. For an exact check, 0 if it holds and 1 if not. None if there is no interval.
+    pub effect: Option<Estimate>,
+    /// The verdict's grounds, in a sentence.
+    pub reason: String,
+    /// Of a statistical check.
+    pub evidence: Option<Evidence>,
+    /// Of a hash check.
+    pub proof: Option<Proof>,
+}
+
+impl Check {
+    /// Whether it shows a bias, or is a control that slipped through.
+    pub fn is_finding(&self) -> bool {
+        (self.verdict == Verdict::Biased) != (self.expected == Verdict::Biased)
+    }
+}
+
+/// What a statistical check rests on.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    /// The truth.
+    pub exact: f64,
+    /// Where it comes from.
+    pub source: String,
+    /// What each initial state gave.
+    pub starts: BTreeMap<String, Measured>,
+    /// This check's share of the false-alarm rate.
+    pub alpha: f64,
+    /// The effect that is put up with.
+    pub tolerance: f64,
+    /// What stands in for a tolerance of zero.
+    pub resolution: f64,
+    /// Steps before measuring began.
+    pub discard: u64,
+    /// The time of the last measurement.
+    pub until: u64,
+    /// Steps between measurements.
+    pub every: u64,
+    /// Independent measurements of the model's first observable, per second of measuring.
+    pub independent_samples_per_s: Option<f64>,
+}
+
+/// A value with its standard error over runs. Either is absent where it is undefined.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Measured {
+    pub mean: Option<f64>,
+    pub error: Option<f64>,
+}
+
+/// The course of one case.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Series {
+    /// What ran.
+    pub case: Case,
+    /// Of all runs, at the last time.
+    pub state_hash: String,
+    /// The times of measurement.
+    pub t: Vec<u64>,
+    /// Each observable at those times.
+    pub observables: BTreeMap<String, Curve>,
+    /// Time averages take the measurements after this time.
+    pub discard: Option<u64>,
+    /// What follows from time averages, if `discard` is given.
+    pub averages: BTreeMap<String, Measured>,
+}
+
+/// Means and standard errors over runs, in line with [`Series::t`].
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Curve {
+    pub mean: Vec<Option<f64>>,
+    pub error: Vec<Option<f64>>,
+}
+
+/// What `list` says of a model.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Model {
+    pub name: String,
+    pub summary: String,
+    pub keys: Vec<Entry>,
+    pub schemes: Vec<Entry>,
+    pub observables: Vec<String>,
+    pub checks: Vec<String>,
+}
+
+/// A name that an option takes, and its meaning.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Entry {
+    pub name: String,
+    pub summary: String,
+}

@@ -1,0 +1,121 @@
+//! The record as CSV tables, one row a figure, with every number in full.
+
+use std::io::Write;
+
+use crate::{Case, Estimate, Record};
+
+const CASE: [&str; 12] =
+    ["model", "backend", "device", "software", "scheme", "size", "runs", "threads", "simd", "rng", "seed", "params"];
+
+type Rows<'a> = Box<dyn Iterator<Item = (&'a Case, Vec<String>)> + 'a>;
+
+/// A table's file name, the columns that follow those of the case, and its rows.
+pub(crate) struct Sheet {
+    pub name: &'static str,
+    columns: &'static [&'static str],
+    rows: fn(&Record) -> Rows<'_>,
+}
+
+pub(crate) const SHEETS: [Sheet; 4] = [
+    Sheet {
+        name: "timings.csv",
+        columns: &[
+            "unit",
+            "updates_per_s",
+            "updates_per_s_low",
+            "updates_per_s_high",
+            "ns_per_update",
+            "ns_per_update_low",
+            "ns_per_update_high",
+            "share_of_ceiling",
+            "drifting",
+        ],
+        rows: timings,
+    },
+    Sheet {
+        name: "checks.csv",
+        columns: &["check", "verdict", "expected", "effect", "effect_low", "effect_high", "reason"],
+        rows: checks,
+    },
+    Sheet { name: "series.csv", columns: &["t", "observable", "mean", "error"], rows: series },
+    Sheet { name: "averages.csv", columns: &["discard", "quantity", "mean", "error"], rows: averages },
+];
+
+impl Sheet {
+    pub fn is_empty(&self, record: &Record) -> bool {
+        (self.rows)(record).next().is_none()
+    }
+
+    pub fn write(&self, record: &Record, to: impl Write) -> std::io::Result<()> {
+        let mut writer = csv::Writer::from_writer(to);
+        writer.write_record(CASE.iter().chain(self.columns))?;
+        for (case, cells) in (self.rows)(record) {
+            writer.write_record(case_cells(case).iter().chain(&cells))?;
+        }
+        writer.flush()
+    }
+}
+
+/// Text that a spreadsheet will not take for a formula.
+fn text(text: &str) -> String {
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text.into() }
+}
+
+fn number(value: Option<f64>) -> String {
+    value.map(|value| format!("{value:?}")).unwrap_or_default()
+}
+
+fn estimate(estimate: Option<Estimate>) -> Vec<String> {
+    estimate.map_or([None; 3], |Estimate { value, low, high }| [value, low, high].map(Some)).map(number).into()
+}
+
+fn case_cells(case: &Case) -> [String; CASE.len()] {
+    [
+        text(&case.model),
+        text(&case.backend),
+        text(&case.device),
+        case.software.to_string(),
+        text(&case.scheme),
+        case.edges(),
+        case.runs.to_string(),
+        case.threads.to_string(),
+        text(case.simd.as_deref().unwrap_or_default()),
+        text(&case.rng),
+        case.seed.to_string(),
+        text(&case.settings()),
+    ]
+}
+
+fn timings(record: &Record) -> Rows<'_> {
+    Box::new(record.timings.iter().map(|timing| {
+        let [rate, time] = [timing.updates_per_s, timing.ns_per_update].map(|figure| estimate(Some(figure)));
+        let rest = vec![number(Some(timing.share_of_ceiling)), timing.drifting.to_string()];
+        (&timing.case, [vec![text(&timing.unit)], rate, time, rest].concat())
+    }))
+}
+
+fn checks(record: &Record) -> Rows<'_> {
+    Box::new(record.checks.iter().map(|check| {
+        let verdicts = vec![text(&check.check), check.verdict.to_string(), check.expected.to_string()];
+        (&check.case, [verdicts, estimate(check.effect), vec![text(&check.reason)]].concat())
+    }))
+}
+
+fn series(record: &Record) -> Rows<'_> {
+    Box::new(record.series.iter().flat_map(|series| {
+        series.t.iter().enumerate().flat_map(move |(index, t)| {
+            series.observables.iter().map(move |(name, curve)| {
+                (&series.case, vec![t.to_string(), text(name), number(curve.mean[index]), number(curve.error[index])])
+            })
+        })
+    }))
+}
+
+fn averages(record: &Record) -> Rows<'_> {
+    Box::new(record.series.iter().flat_map(|series| {
+        let discard = series.discard.unwrap_or_default();
+        series.averages.iter().map(move |(name, found)| {
+            (&series.case, vec![discard.to_string(), text(name), number(found.mean), number(found.error)])
+        })
+    }))
+}

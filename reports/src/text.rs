@@ -1,0 +1,25 @@
+//! The record for a terminal.
+
+use crate::Record;
+use crate::tables::{self, Table};
+
+/// The record as plain tables. Failures and warnings are left to standard error.
+pub fn text(record: &Record) -> String {
+    let tables = (record.models.iter().map(tables::model))
+        .chain((!record.has_results() && record.failures.is_empty()).then(|| tables::devices(record)))
+        .chain(tables::timings(record))
+        .chain(record.series.iter().flat_map(tables::series))
+        .chain(tables::checks(record))
+        .chain([tables::remarks("Skipped", &record.skipped)]);
+    let mut blocks: Vec<String> = tables.filter(|table| !table.rows.is_empty()).map(plain).collect();
+    if let Some(check) = record.checks.first() {
+        blocks.push(format!("{} Seed {}.\n", tables::tally(record), check.case.seed));
+    }
+    blocks.join("\n")
+}
+
+fn plain(Table { title, header, rows }: Table) -> String {
+    let mut table = comfy_table::Table::new();
+    table.load_preset(comfy_table::presets::NOTHING).set_header(header).add_rows(rows.into_iter().map(|row| row.cells));
+    format!("{title}\n{}\n", table.trim_fmt())
+}

@@ -1,0 +1,52 @@
+//! Each form of a record keeps what is in it, and keeps text as text.
+
+use spincheck_reports::*;
+
+fn record(label: &str) -> Record {
+    let case = Case { model: label.into(), device: label.into(), size: vec![8, 8], runs: 1, ..Case::default() };
+    let figure = Estimate { value: 0.1 + 0.2, low: 0.25, high: 0.5 };
+    let curve = Curve { mean: vec![Some(-1.5), None], error: vec![None, None] };
+    Record {
+        format: FORMAT,
+        timings: vec![Timing {
+            case: case.clone(),
+            unit: label.into(),
+            updates_per_s: figure,
+            ns_per_update: figure,
+            ..Timing::default()
+        }],
+        checks: vec![Check { case: case.clone(), check: label.into(), reason: label.into(), ..Check::default() }],
+        series: vec![Series { case, t: vec![1, 2], observables: [(label.into(), curve)].into(), ..Series::default() }],
+        failures: vec![Remark { subject: label.into(), reason: label.into() }],
+        ..Record::default()
+    }
+}
+
+#[test]
+fn json_gives_back_the_same_record() {
+    let record = record("\"quoted\" ü");
+    assert_eq!(serde_json::from_str::<Record>(&record.json()).unwrap(), record);
+}
+
+#[test]
+fn markup_in_a_label_stays_text_on_the_page() {
+    let page = html(&record("<script>alert(1)</script>")).unwrap();
+    assert!(page.contains("alert(1)") && !page.contains("<script"));
+}
+
+#[test]
+fn a_formula_in_a_label_stays_text_in_a_spreadsheet_and_numbers_stay_numbers() {
+    let folder = tempfile::tempdir().unwrap();
+    Folder::prepare(folder.path()).unwrap().save(&record("=1+1,x")).unwrap();
+    let mut table = csv::Reader::from_path(folder.path().join("series.csv")).unwrap();
+    let row = table.records().next().unwrap().unwrap();
+    assert_eq!([&row[0], &row[row.len() - 2], &row[row.len() - 1]], ["'=1+1,x", "-1.5", ""]);
+}
+
+#[test]
+fn a_software_adapter_gets_no_headline() {
+    let mut record = record("lavapipe");
+    assert!(html(&record).unwrap().contains("its fastest case"));
+    record.timings[0].case.software = true;
+    assert!(!html(&record).unwrap().contains("its fastest case"));
+}
