@@ -131,7 +131,8 @@ pub struct Truth {
     pub resolution: f64,
     /// How far apart the quantity can be for two states, if it is a plain mean; else infinity.
     pub span: f64,
-    /// Whether sound runs from the two starts approach the value from opposite sides.
+    /// Whether sound runs from the two starts approach the value from opposite sides, once the
+    /// [relaxation time](Equilibrium::relaxation) has passed. Early on, they may overshoot.
     pub bracketed: bool,
 }
 

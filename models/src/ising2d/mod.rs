@@ -85,12 +85,13 @@ impl Physics {
     }
 
     /// Sweeps to forget the start: several times the square of the length that has to order. That is the edge,
-    /// or above T_c a few correlation lengths, 1/ξ = −ln tanh β − 2β.
+    /// or above T_c a few correlation lengths, 1/ξ = −ln tanh β − 2β. When it is very hot, Metropolis flips nearly
+    /// every spin each sweep, and takes of the order of T sweeps to mix them.
     fn relaxation(&self) -> u64 {
         let beta = self.reduced(1.0);
         let inverse_length = (-libm::log(libm::tanh(beta)) - 2.0 * beta).max(0.0);
         let length = f64::from(self.size[0].max(self.size[1])).min(4.0 / inverse_length);
-        (4.0 * length * length) as u64 + 100
+        (4.0 * (length * length + self.temperature)) as u64 + 100
     }
 }
 

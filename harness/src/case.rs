@@ -1,0 +1,98 @@
+//! A case, resolved: a model with valid parameters, and where it may run.
+
+use std::fmt;
+
+use spincheck_kernels::TRAJECTORY_VERSION;
+use spincheck_kernels::backend::{Backend, Cpu, Device, InstructionSet, Tuning};
+use spincheck_kernels::rng::Seed;
+use spincheck_models::{About, Ensemble, Facts, Model, Params, Setup, Value};
+use spincheck_reports::{self as reports, Param};
+
+use crate::Result;
+use crate::plan::CaseSpec;
+
+#[derive(Clone)]
+pub struct Case {
+    pub model: &'static dyn Model,
+    pub params: Params,
+    pub runs: u32,
+    pub facts: Facts,
+    pub seed: Seed,
+    pub backend: Option<Backend>,
+    pub device: Option<String>,
+    pub tuning: Tuning,
+    pub slabs: u32,
+}
+
+impl Case {
+    /// Fills in what `spec` leaves open, and refuses what the model cannot run.
+    pub fn resolve(spec: &CaseSpec, default_size: fn(&About) -> u32, seed: Seed) -> Result<Self> {
+        let model = spincheck_models::find(&spec.model)?;
+        let params = Params::parse(model.about().keys, spec.set.iter().map(String::as_str))?;
+        let size = spec.size.as_ref().map_or_else(|| vec![default_size(model.about())], |size| size.0.clone());
+        let runs = spec.runs.unwrap_or(1);
+        Ok(Self {
+            facts: model.configure(&size, runs, &params, spec.scheme.as_deref())?.facts(),
+            model,
+            params,
+            runs,
+            seed: spec.seed.map_or(seed, Seed),
+            backend: spec.backend,
+            device: spec.device.clone(),
+            tuning: Tuning { threads: spec.threads.map(usize::from), instructions: spec.simd, portable: spec.portable },
+            slabs: spec.slabs,
+        })
+    }
+
+    /// The same with another size, number of runs and scheme.
+    pub fn reshaped(&self, size: &[u32], runs: u32, scheme: &str) -> Result<Self> {
+        Ok(Self { facts: self.model.configure(size, runs, &self.params, Some(scheme))?.facts(), runs, ..self.clone() })
+    }
+
+    pub fn setup(&self) -> Result<Box<dyn Setup>> {
+        self.model.configure(&self.facts.size, self.runs, &self.params, Some(&self.facts.scheme))
+    }
+
+    pub fn start(&self, device: &Device) -> Result<Box<dyn Ensemble>> {
+        self.setup()?.start(device.open(self.tuning)?, self.seed, self.slabs)
+    }
+
+    /// The updates of one step, over all runs.
+    pub fn updates_per_step(&self) -> f64 {
+        self.facts.updates_per_step * f64::from(self.runs)
+    }
+
+    /// The case as a record holds it.
+    pub fn on(&self, device: &Device) -> reports::Case {
+        let on_cpu = device.backend == Backend::Cpu;
+        let param = |value| match value {
+            Value::Real(number) => Param::Number(number),
+            Value::Choice(word) => Param::Text(word.into()),
+        };
+        reports::Case {
+            model: self.model.about().name.into(),
+            backend: device.backend.to_string(),
+            device: device.name.clone(),
+            software: device.software,
+            scheme: self.facts.scheme.clone(),
+            size: self.facts.size.clone(),
+            runs: self.runs,
+            threads: if on_cpu { self.tuning.threads.unwrap_or_else(Cpu::all_threads) } else { 1 },
+            ranks: 1,
+            simd: on_cpu.then(|| self.tuning.instructions.unwrap_or_else(InstructionSet::widest).to_string()),
+            slabs: self.slabs,
+            portable: self.tuning.portable && device.backend == Backend::Wgpu,
+            rng: "philox".into(),
+            seed: self.seed.0,
+            trajectory: TRAJECTORY_VERSION,
+            params: self.params.iter().map(|(key, value)| (key.into(), param(value))).collect(),
+        }
+    }
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let edges: Vec<_> = self.facts.size.iter().map(u32::to_string).collect();
+        write!(f, "{} {} {}", self.model.about().name, self.facts.scheme, edges.join("x"))
+    }
+}

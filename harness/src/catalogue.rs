@@ -1,0 +1,27 @@
+//! What `list` shows.
+
+use spincheck_models::{Key, REGISTRY, SchemeEntry};
+use spincheck_reports::{Entry, Model};
+
+use crate::jobs::check_names;
+
+pub fn models() -> Vec<Model> {
+    let key = |key: &Key| Entry {
+        name: key.name.into(),
+        summary: format!("{}: {} (default {})", key.summary, key.domain, key.default_value()),
+    };
+    let scheme = |scheme: &SchemeEntry| {
+        let options =
+            scheme.options.iter().map(key).map(|option| format!("; :{}= sets the {}", option.name, option.summary));
+        Entry { name: scheme.name.into(), summary: scheme.summary.to_string() + &options.collect::<String>() }
+    };
+    let model = |about: &'static spincheck_models::About| Model {
+        name: about.name.into(),
+        summary: about.summary.into(),
+        keys: about.keys.iter().map(key).collect(),
+        schemes: about.schemes.iter().map(scheme).collect(),
+        observables: about.observables.iter().map(|&name| name.into()).collect(),
+        checks: check_names(about).map(String::from).collect(),
+    };
+    REGISTRY.iter().map(|entry| model(entry.about())).collect()
+}

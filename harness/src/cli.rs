@@ -1,0 +1,140 @@
+//! The command line: arguments in, a record out.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, SystemTime};
+
+use clap::{Args, Parser, Subcommand};
+use indicatif::{ProgressBar, ProgressStyle};
+use spincheck_kernels::backend::Backend;
+use spincheck_reports::{Folder, Record, Remark};
+use strum::VariantArray;
+
+use crate::devices::Pool;
+use crate::plan::{Job, Suite};
+use crate::{Error, Plan, Result, Settings, Status, catalogue, machine};
+
+/// Times parallel simulations, and tests them for the bias that domain decomposition causes
+#[derive(Parser)]
+#[command(name = "spincheck", version)]
+#[command(after_help = "Exit status: 0 success, 1 a finding, 2 bad input, 3 inconclusive, 4 could not run.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the record as JSON, and nothing else, on standard output
+    #[arg(long, global = true, help_heading = "Output")]
+    json: bool,
+    /// Write record.json, CSV tables and report.html to this folder
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Output")]
+    out: Option<PathBuf>,
+    /// The chance that the whole command calls any sound case biased
+    #[arg(long, global = true, default_value_t = Settings::default().alpha, allow_negative_numbers = true)]
+    alpha: f64,
+    /// Exit with 4 if no real GPU is reached, or if a job would run on a software adapter
+    #[arg(long, global = true)]
+    require_hardware: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Time and check a suite or a plan on every device, and write a report
+    Run(Run),
+    #[command(flatten)]
+    Job(Box<Job>),
+    /// List the models, with their keys, schemes and checks
+    List,
+    /// List the devices of each backend, and why a backend is absent
+    Devices,
+}
+
+#[derive(Args)]
+struct Run {
+    /// A plan in TOML, in place of a suite
+    #[arg(value_name = "PLAN.toml", conflicts_with = "suite")]
+    plan: Option<PathBuf>,
+    /// A built-in plan
+    #[arg(long, default_value = "quick")]
+    suite: Suite,
+    /// Keep to the jobs of this model (repeatable)
+    #[arg(long = "model", value_name = "MODEL")]
+    models: Vec<String>,
+    /// Keep to this backend, which must be present (repeatable)
+    #[arg(long = "backend", value_name = "BACKEND", value_parser = crate::plan::named::<Backend>())]
+    backends: Vec<Backend>,
+    /// The seed of the jobs that name none [default: drawn, and recorded]
+    #[arg(long)]
+    seed: Option<u64>,
+}
+
+/// Runs the command that the process was given.
+pub fn main() -> ExitCode {
+    let status = Cli::parse().execute().unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        Status::from(&error)
+    });
+    ExitCode::from(status as u8)
+}
+
+impl Cli {
+    fn execute(self) -> Result<Status> {
+        let settings = Settings { alpha: self.alpha, require_hardware: self.require_hardware, ..Settings::default() };
+        let (prepared, out) = match &self.command {
+            Command::List => {
+                return self.deliver_listing(Record { models: catalogue::models(), ..machine::record(&[]) });
+            }
+            Command::Devices => {
+                return self.deliver_listing(Pool::probe(Backend::VARIANTS, &[], self.require_hardware)?.record());
+            }
+            Command::Job(job) => (crate::prepare(&Plan { jobs: vec![(**job).clone()] }, &settings)?, self.out.clone()),
+            Command::Run(run) => {
+                let plan = run.plan.as_deref().map_or_else(|| run.suite.plan(), Plan::read)?.only(&run.models)?;
+                let settings =
+                    Settings { seed: run.seed, backends: run.backends.clone(), time_everywhere: true, ..settings };
+                (crate::prepare(&plan, &settings)?, Some(self.out.clone().unwrap_or_else(fresh_folder)))
+            }
+        };
+        let folder = open(out)?;
+        let spinner = ProgressBar::new_spinner();
+        spinner.set_style(ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}").expect("a valid template"));
+        spinner.enable_steady_tick(Duration::from_millis(250));
+        let record = prepared.run(|progress| spinner.set_message(progress));
+        spinner.finish_and_clear();
+        self.deliver(&record, folder)
+    }
+
+    fn deliver_listing(&self, record: Record) -> Result<Status> {
+        self.deliver(&Record { alpha: self.alpha, ..record }, open(self.out.clone())?)
+    }
+
+    /// Saves and prints the record. If one of the two fails, the other still has it.
+    fn deliver(&self, record: &Record, folder: Option<Folder>) -> Result<Status> {
+        let only_failed = !record.failures.is_empty() && !record.has_results();
+        let saved = folder.filter(|_| !only_failed).map(|folder| folder.save(record)).transpose();
+        let text = if self.json { record.json() } else { spincheck_reports::text(record) };
+        let printed = std::io::stdout().write_all(text.as_bytes());
+        for (label, remarks) in [("warning", &record.warnings), ("error", &record.failures)] {
+            remarks.iter().for_each(|Remark { subject, reason }| eprintln!("{label}: {subject}: {reason}"));
+        }
+        if let Some(report) = saved.map_err(|error| Error::Device(error.to_string()))? {
+            let line = format!("Report: {}", report.display());
+            if self.json { eprintln!("{line}") } else { drop(writeln!(std::io::stdout(), "{line}")) }
+        }
+        match printed {
+            Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+                Err(Error::Device(format!("cannot write to standard output: {error}")))
+            }
+            _ => Ok(Status::of(record)),
+        }
+    }
+}
+
+fn open(out: Option<PathBuf>) -> Result<Option<Folder>> {
+    out.map(|path| Folder::prepare(&path).map_err(|error| Error::Input(error.to_string()))).transpose()
+}
+
+/// Where `run` writes, unless told.
+fn fresh_folder() -> PathBuf {
+    let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string().replace(':', "");
+    PathBuf::from("spincheck-results").join(format!("{now}-{}", std::process::id()))
+}

@@ -1,0 +1,76 @@
+//! Running a case and measuring it.
+
+use spincheck_kernels::backend::Device;
+use spincheck_reports::{Curve, Measured, Record, Series};
+
+use super::{hex, reachable, sample};
+use crate::case::Case;
+use crate::plan::{MAX_TIMES, SimSpec};
+use crate::stats::{RunMeans, mean_and_error};
+use crate::{Error, Result};
+
+/// The measurements up to `--until`, without `--every`.
+const DEFAULT_TIMES: u64 = 100;
+
+pub struct Sim {
+    times: Vec<u64>,
+    discard: Option<u64>,
+}
+
+impl Sim {
+    pub fn new(spec: &SimSpec, case: &Case) -> Result<Self> {
+        let times = match &spec.at {
+            Some(times) => times.0.clone(),
+            None => regular(spec.until.unwrap_or_default(), spec.every)?,
+        };
+        let last = times.last().copied().unwrap_or_default();
+        reachable(case, last)?;
+        if spec.discard.is_some_and(|discard| discard >= last) {
+            return Err(Error::Input(format!(
+                "nothing is left to average; --discard must be earlier than the last time, {last}"
+            )));
+        }
+        Ok(Self { times, discard: spec.discard })
+    }
+
+    pub fn run(&self, case: &Case, device: &Device, record: &mut Record) -> Result<()> {
+        let (names, moments) = (case.model.about().observables, case.facts.moments);
+        let mut ensemble = case.start(device)?;
+        let mut curves = vec![Curve::default(); names.len()];
+        let mut means = self.discard.map(|discard| (discard, RunMeans::new(case.runs as usize, moments)));
+        sample(case, &mut *ensemble, &self.times, |time, values| {
+            for (observable, curve) in curves.iter_mut().enumerate() {
+                let Measured { mean, error } =
+                    mean_and_error(values[observable..].iter().copied().step_by(moments)).into();
+                curve.mean.push(mean);
+                curve.error.push(error);
+            }
+            means.iter_mut().filter(|(discard, _)| time > *discard).for_each(|(_, means)| means.add(values));
+        })?;
+        let estimators = case.setup()?.averages();
+        let averages = means.iter().flat_map(|(_, means)| {
+            estimators.iter().map(|estimator| (estimator.name.into(), means.jackknife(&estimator.formula).into()))
+        });
+        record.series.push(Series {
+            case: case.on(device),
+            state_hash: hex(ensemble.state_hash()?),
+            t: self.times.clone(),
+            observables: names.iter().map(|&name| name.into()).zip(curves).collect(),
+            discard: self.discard,
+            averages: averages.collect(),
+        });
+        Ok(())
+    }
+}
+
+/// The multiples of `every` before `until`, and then that.
+fn regular(until: u64, every: Option<u64>) -> Result<Vec<u64>> {
+    let every = every.unwrap_or(until.div_ceil(DEFAULT_TIMES).max(1));
+    let fewest = until.div_ceil(MAX_TIMES).max(1);
+    if every < fewest {
+        return Err(Error::Input(format!(
+            "a series holds at most {MAX_TIMES} times; raise --every to {fewest} or more"
+        )));
+    }
+    Ok((1..).map(|count| count * every).take_while(|&time| time < until).chain([until]).collect())
+}

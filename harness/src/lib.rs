@@ -1,0 +1,31 @@
+//! Times parallel simulations, and tests them for the bias that domain decomposition causes.
+//!
+//! Data flows one way: a [`Plan`] is resolved into cases, these run on devices, and their samples become the
+//! timings, verdicts and series of a [`Record`](reports::Record).
+//!
+//! ```
+//! use spincheck::{Plan, Settings, Status};
+//!
+//! let plan = Plan::parse("[[sim]]\nmodel = 'ising2d'\nbackend = 'cpu'\nruns = 8\nat = [10, 20]")?;
+//! let record = spincheck::prepare(&plan, &Settings::default())?.run(|_progress| ());
+//! assert_eq!(record.series[0].t, [10, 20]);
+//! assert_eq!(Status::of(&record), Status::Success);
+//! # Ok::<(), spincheck::Error>(())
+//! ```
+
+mod case;
+mod catalogue;
+pub mod cli;
+mod devices;
+mod jobs;
+mod machine;
+pub mod plan;
+mod runner;
+mod stats;
+mod status;
+
+pub use plan::Plan;
+pub use runner::{Prepared, Settings, prepare};
+pub use spincheck_kernels::{Error, Result};
+pub use spincheck_reports as reports;
+pub use status::Status;

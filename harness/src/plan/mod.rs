@@ -1,0 +1,188 @@
+//! What to run. A job is a `bench`, `check` or `sim` command, and a plan is a list of them.
+
+mod file;
+mod values;
+
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, Args, Subcommand, ValueEnum, value_parser};
+use spincheck_kernels::backend::{Backend, InstructionSet};
+
+pub use values::{MAX_TIMES, Size, Times};
+
+use crate::Result;
+
+/// The most runs in a case.
+pub const MAX_RUNS: u32 = 1 << 24;
+
+/// Jobs to run in order.
+#[derive(Debug, Clone)]
+pub struct Plan {
+    /// The jobs.
+    pub jobs: Vec<Job>,
+}
+
+impl Plan {
+    /// Only the jobs of these models, or all if none is named.
+    pub fn only(mut self, models: &[String]) -> Result<Self> {
+        models.iter().try_for_each(|name| spincheck_models::find(name).map(drop))?;
+        self.jobs.retain(|job| models.is_empty() || models.contains(&job.case().model));
+        Ok(self)
+    }
+}
+
+/// A built-in plan.
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum Suite {
+    /// Every model, timed and checked, in under a minute on two cores
+    Quick,
+}
+
+impl Suite {
+    /// Its jobs.
+    pub fn plan(self) -> Result<Plan> {
+        Plan::parse(match self {
+            Self::Quick => include_str!("../../suites/quick.toml"),
+        })
+    }
+}
+
+/// One thing to do with one case.
+#[derive(Debug, Clone, Subcommand)]
+pub enum Job {
+    /// Time one case, once its kernel has matched the scalar reference
+    Bench(BenchSpec),
+    /// Test one case against exact results, and its state hash on every device
+    Check(CheckSpec),
+    /// Run one case, and measure it at given times
+    Sim(SimSpec),
+}
+
+impl Job {
+    /// What it runs.
+    pub fn case(&self) -> &CaseSpec {
+        match self {
+            Self::Bench(BenchSpec { case, .. })
+            | Self::Check(CheckSpec { case, .. })
+            | Self::Sim(SimSpec { case, .. }) => case,
+        }
+    }
+}
+
+/// A parser for an enum that lists its names.
+pub(crate) fn named<T>() -> impl TypedValueParser<Value = T>
+where
+    T: strum::VariantNames + std::str::FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse())
+}
+
+/// A case, as the user gave it.
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "Case")]
+pub struct CaseSpec {
+    /// The model; `spincheck list` shows them
+    #[arg(long)]
+    pub model: String,
+    /// The order of updates, as NAME or NAME:key=value,... [default: one that is right for the case]
+    #[arg(long)]
+    pub scheme: Option<String>,
+    /// The edge, or every edge: N or NxM [default: the model's]
+    #[arg(long, allow_negative_numbers = true)]
+    pub size: Option<Size>,
+    /// Independent systems [default: 1; for check, up to 1024 from each start]
+    #[arg(long, value_parser = value_parser!(u32).range(1..=i64::from(MAX_RUNS)), allow_negative_numbers = true)]
+    pub runs: Option<u32>,
+    /// A parameter of the model (repeatable)
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// The random number generator
+    #[arg(long, default_value = "philox", value_parser = ["philox"])]
+    pub rng: String,
+    /// Its key [default: drawn, and recorded]
+    #[arg(long, allow_negative_numbers = true)]
+    pub seed: Option<u64>,
+    /// The backend [default: the fastest hardware for the case]
+    #[arg(long, value_parser = named::<Backend>())]
+    pub backend: Option<Backend>,
+    /// The device, by its index within its backend or by part of its name
+    #[arg(long, value_name = "INDEX|NAME")]
+    pub device: Option<String>,
+    /// CPU threads [default: all]
+    #[arg(long, value_parser = value_parser!(u16).range(1..=4096), allow_negative_numbers = true)]
+    pub threads: Option<u16>,
+    /// The CPU's instruction set [default: the widest]
+    #[arg(long, value_parser = named::<InstructionSet>())]
+    pub simd: Option<InstructionSet>,
+    /// Cut each system into at least this many slabs, as far as its rows allow
+    #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..=4096), allow_negative_numbers = true)]
+    pub slabs: u32,
+    /// Keep wgpu to the features and limits that every adapter has
+    #[arg(long)]
+    pub portable: bool,
+}
+
+/// A `bench` job.
+#[derive(Debug, Clone, Args)]
+pub struct BenchSpec {
+    /// How long to sample for, such as 500ms or 10s
+    #[arg(long, default_value = "1s", value_parser = values::budget)]
+    pub budget: Duration,
+    /// What to time.
+    #[command(flatten)]
+    pub case: CaseSpec,
+}
+
+/// The verdict that a job should get.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Expect {
+    /// A bias is a finding
+    Pass,
+    /// A control: anything but a bias is a finding
+    Biased,
+}
+
+/// A `check` job.
+#[derive(Debug, Clone, Args)]
+pub struct CheckSpec {
+    /// A check to run (repeatable) [default: all that apply]
+    #[arg(long = "check", value_name = "NAME", value_delimiter = ',')]
+    pub checks: Vec<String>,
+    /// The relative effect to put up with, such as 0.001 or 0.1%
+    #[arg(long, default_value = "0", value_parser = values::tolerance, allow_negative_numbers = true)]
+    pub tolerance: f64,
+    /// The verdict that each check should get
+    #[arg(long, default_value = "pass")]
+    pub expect: Expect,
+    /// The time to equilibrate for [default: the model's estimate]
+    #[arg(long, value_name = "T", value_parser = values::time, allow_negative_numbers = true)]
+    pub discard: Option<u64>,
+    /// The time to measure up to [default: four times --discard, or more]
+    #[arg(long, value_name = "T", value_parser = values::time, allow_negative_numbers = true)]
+    pub until: Option<u64>,
+    /// What to check.
+    #[command(flatten)]
+    pub case: CaseSpec,
+}
+
+/// A `sim` job.
+#[derive(Debug, Clone, Args)]
+#[command(group(ArgGroup::new("times").required(true).args(["at", "until"])))]
+pub struct SimSpec {
+    /// The times to measure at: T,T,... or log:FIRST..LAST/COUNT
+    #[arg(long, allow_negative_numbers = true)]
+    pub at: Option<Times>,
+    /// The last time to measure at
+    #[arg(long, value_name = "T", value_parser = values::time, allow_negative_numbers = true)]
+    pub until: Option<u64>,
+    /// The time between measurements [default: a hundredth of --until]
+    #[arg(long, value_name = "T", value_parser = values::time, conflicts_with = "at", allow_negative_numbers = true)]
+    pub every: Option<u64>,
+    /// Also give time averages, over the measurements after this time
+    #[arg(long, value_name = "T", value_parser = values::time, allow_negative_numbers = true)]
+    pub discard: Option<u64>,
+    /// What to run.
+    #[command(flatten)]
+    pub case: CaseSpec,
+}

@@ -1,0 +1,119 @@
+//! From a plan to a record. Every job is validated before the first one runs, and one that fails stops no other.
+
+use spincheck_kernels::backend::{Backend, Device};
+use spincheck_kernels::rng::Seed;
+use spincheck_reports::{Record, Remark};
+use strum::VariantArray;
+
+use crate::devices::{Pool, fastest};
+use crate::jobs::{Ceilings, Reference, Resolved, Work};
+use crate::{Error, Plan, Result};
+
+/// What holds for a whole command.
+#[derive(Debug, Clone)]
+pub struct Settings {
+    /// The chance that any sound case is called biased.
+    pub alpha: f64,
+    /// For jobs that name none. Without it, one is drawn.
+    pub seed: Option<u64>,
+    /// The backends to keep to, all of which must be present. Empty for whichever are.
+    pub backends: Vec<Backend>,
+    /// Whether a `bench` job runs on every device that it allows, or only on the fastest.
+    pub time_everywhere: bool,
+    /// Whether to refuse software adapters, and a machine whose GPU is not reached.
+    pub require_hardware: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { alpha: 0.001, seed: None, backends: Vec::new(), time_everywhere: false, require_hardware: false }
+    }
+}
+
+/// A valid plan, with the devices for it.
+pub struct Prepared {
+    jobs: Vec<Resolved>,
+    pool: Pool,
+    settings: Settings,
+}
+
+/// Validates a plan, and looks for the devices that it needs.
+pub fn prepare(plan: &Plan, settings: &Settings) -> Result<Prepared> {
+    if !(1e-12..=0.5).contains(&settings.alpha) {
+        return Err(Error::Input(format!(
+            "--alpha {} is not allowed; give a chance from 1e-12 to 0.5",
+            settings.alpha
+        )));
+    }
+    let seed = settings.seed.map_or_else(drawn_seed, |seed| Ok(Seed(seed)))?;
+    let mut jobs = plan.jobs.iter().map(|job| Resolved::new(job, seed)).collect::<Result<Vec<_>>>()?;
+    let allowed = if settings.backends.is_empty() { Backend::VARIANTS } else { &settings.backends };
+    jobs.retain(|job| job.case.backend.is_none_or(|backend| allowed.contains(&backend)));
+    if jobs.is_empty() {
+        return Err(Error::Input("no job is left to run; widen --model or --backend, or add one to the plan".into()));
+    }
+    let is_used = |backend: &Backend| {
+        allowed.contains(backend) && jobs.iter().any(|job| job.case.backend.is_none_or(|named| named == *backend))
+    };
+    let used: Vec<_> = Backend::VARIANTS.iter().copied().filter(is_used).collect();
+    // The only backend in use is as good as asked for.
+    let required = if used.len() == 1 { &used } else { &settings.backends };
+    let pool = Pool::probe(&used, required, settings.require_hardware)?;
+    Ok(Prepared { jobs, pool, settings: settings.clone() })
+}
+
+/// Below 2⁵³, so that any reader of JSON keeps it whole.
+fn drawn_seed() -> Result<Seed> {
+    let bits = getrandom::u64().map_err(|error| Error::Device(format!("cannot draw a seed: {error}; give --seed")))?;
+    Ok(Seed(bits >> 11))
+}
+
+impl Prepared {
+    /// Runs the jobs in order, and tells `progress` of each as it starts.
+    pub fn run(&self, mut progress: impl FnMut(String)) -> Record {
+        let mut record = Record { alpha: self.settings.alpha, ..self.pool.record() };
+        let tests: usize = self.jobs.iter().map(Resolved::statistical_tests).sum();
+        let alpha = self.settings.alpha / tests.max(1) as f64;
+        let mut ceilings = Ceilings::default();
+        for (number, job) in (1..).zip(&self.jobs) {
+            let case = &job.case;
+            let warning = case.facts.known_flaw.map(|flaw| Remark { subject: case.to_string(), reason: flaw.into() });
+            let warning = warning.filter(|warning| !job.is_control() && !record.warnings.contains(warning));
+            record.warnings.extend(warning);
+            let devices = match self.pool.matching(case) {
+                Ok(devices) => devices,
+                Err(error) => {
+                    record.failures.push(Remark { subject: job.to_string(), reason: error.to_string() });
+                    continue;
+                }
+            };
+            let best = [fastest(&devices, case)];
+            let mut on_each =
+                |record: &mut Record, devices: &[&Device], work: &mut dyn FnMut(&Device, &mut Record) -> Result<()>| {
+                    for device in devices {
+                        let subject = format!("{job} on {}", device.backend);
+                        progress(format!("job {number} of {}: {subject}", self.jobs.len()));
+                        if let Err(error) = work(device, record) {
+                            record.failures.push(Remark { subject, reason: error.to_string() });
+                        }
+                    }
+                };
+            let reference = Reference::new(case);
+            match &job.work {
+                Work::Bench(bench) => {
+                    let devices = if self.settings.time_everywhere { &devices[..] } else { &best };
+                    on_each(&mut record, devices, &mut |device, record| {
+                        bench.run(case, device, &reference, &mut ceilings, record)
+                    });
+                }
+                Work::Check(check) => {
+                    record.warnings.extend(check.unchecked(case));
+                    on_each(&mut record, &best, &mut |device, record| check.equilibrium(case, device, alpha, record));
+                    on_each(&mut record, &devices, &mut |device, record| check.state_hash(device, &reference, record));
+                }
+                Work::Sim(sim) => on_each(&mut record, &best, &mut |device, record| sim.run(case, device, record)),
+            }
+        }
+        record
+    }
+}

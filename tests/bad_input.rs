@@ -1,0 +1,91 @@
+//! Bad input gets exit status 2, and a message that names the fix.
+
+use crate::binary::{Outcome, command, finish};
+
+#[track_caller]
+fn assert_refused(outcome: &Outcome, input: &str, fix: &str) {
+    assert!(outcome.status == 2 && outcome.stderr.contains(fix), "{input}: {}: {}", outcome.status, outcome.stderr);
+    assert_eq!(outcome.stdout, "", "{input}");
+}
+
+#[test]
+fn a_bad_case_is_refused_by_every_command() {
+    let cases = [
+        ("--size 25", "use 24 or 26"),
+        ("--size 24x7", "use 6 or 8"),
+        ("--size 2", "smallest size is 4"),
+        ("--size -8", "N or NxM"),
+        ("--size 8x8x8", "two dimensions"),
+        ("--size 4000000000", "the limit is"),
+        ("--size 65536 --scheme sequential", "use checkerboard"),
+        ("--set T=-1", "a number from 0"),
+        ("--set T=NaN", "such as T=2.269"),
+        ("--set T=2,3", "such as T=2.269"),
+        ("--set h=inf", "a number from"),
+        ("--set T", "KEY=VALUE"),
+        ("--set t=2", "did you mean `T`"),
+        ("--set beta=2", "T, h, rule, start"),
+        ("--set T=2 --set T=3", "set twice"),
+        ("--set rule=heatbath", "did you mean `heat-bath`"),
+        ("--scheme chequerboard", "did you mean `checkerboard`"),
+        ("--scheme sequential:clock=atomic", "poisson, fixed"),
+        ("--scheme checkerboard:tile=8", "unknown key `tile`"),
+        ("--runs 0", "not in 1.."),
+        ("--threads 0", "not in 1.."),
+        ("--backend opencl", "cpu, wgpu, cuda"),
+        ("--rng mt19937", "philox"),
+        ("--alpha NaN", "give a chance"),
+        // Bad input comes before an absent backend.
+        ("--size 25 --backend cuda", "use 24 or 26"),
+    ];
+    for job in ["bench", "check", "sim --at 1"] {
+        for (case, fix) in cases {
+            assert_refused(&finish(&mut command(&format!("{job} --model ising2d {case}"))), case, fix);
+        }
+    }
+}
+
+#[test]
+fn bad_options_of_a_command_are_refused() {
+    let cases = [
+        ("bench --model isnig2d", "did you mean `ising2d`"),
+        ("run --model ising", "did you mean `ising2d`"),
+        ("run no-such-plan.toml", "no-such-plan.toml"),
+        ("bench --model ising2d --budget 5", "with its unit"),
+        ("check --model ising2d --check enrgy", "did you mean `energy`"),
+        ("check --model ising2d --check energy --set h=1", "only for h = 0"),
+        ("check --model ising2d --tolerance -1", "from 0 up"),
+        ("check --model ising2d --expect biased", "add --check"),
+        ("check --model ising2d --discard 9 --until 9", "--until must be later"),
+        ("sim --model ising2d", "--at"),
+        ("sim --model ising2d --at 1.5", "whole number"),
+        ("sim --model ising2d --at 1e10", "clock ends at 4294967295"),
+        ("sim --model ising2d --until 1e9 --every 1", "raise --every to 500"),
+        ("sim --model ising2d --until 10 --every 0", "raise --every to 1"),
+        ("sim --model ising2d --until 10 --discard 10", "--discard must be earlier"),
+    ];
+    for (line, fix) in cases {
+        assert_refused(&finish(&mut command(line)), line, fix);
+    }
+}
+
+#[test]
+fn a_bad_plan_is_refused_with_its_line_before_anything_runs() {
+    let good = "[[sim]]\nmodel = 'ising2d'\nat = 1\n\n";
+    let cases = [
+        ("[[bench]]\nmodel = 'ising2d'\nsise = 8", "line 5: unknown key `sise`; did you mean `size`"),
+        ("[[bench]]\nmodel = 'ising2d'\nsize = 9", "line 5: an edge of 9 is odd"),
+        ("[[bench]]\nmodel = 'ising2d'\nset = { T = nan }", "T=nan is not allowed"),
+        ("[[bench]]\nsize = 8", "--model"),
+        ("[[bench]]\nmodel = 'ising2d'\nsize = [8, 16]", "N or NxM"),
+        ("[[bnch]]\nmodel = 'ising2d'", "did you mean `bench`"),
+        ("[bench]\nmodel = 'ising2d'", "[[bench]]"),
+        ("[[bench]]\nmodel = ising2d", "line 6"),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for (job, fix) in cases {
+        std::fs::write(folder.path().join("plan.toml"), good.to_string() + job).unwrap();
+        assert_refused(&finish(command("run plan.toml").current_dir(&folder)), job, fix);
+    }
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
+}

@@ -1,0 +1,14 @@
+//! Tests of the built binary, and of whatever needs a device or a file from outside. Every device present is used.
+
+mod bad_input;
+mod binary;
+mod checks;
+mod commands;
+mod equipment;
+mod hashes;
+mod lattice;
+mod philox;
+mod physics;
+mod recorder;
+mod translation;
+mod words;

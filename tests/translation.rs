@@ -1,0 +1,113 @@
+//! Every kind of kernel compiles for CUDA, and translates to Metal and HLSL. None of this needs a GPU.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use spincheck_kernels::Result;
+use spincheck_kernels::backend::{Buffer, Engine, Gpu, Launch, Limits, Program, nvrtc};
+use spincheck_kernels::ceiling::Generator;
+use spincheck_kernels::record::{Kernel, WgslFeatures};
+use spincheck_kernels::rng::Seed;
+use spincheck_models::Params;
+
+use crate::equipment::skip;
+
+/// A large GPU that only keeps the kernels it is given.
+struct Collector(Rc<RefCell<Vec<Kernel>>>);
+
+impl Gpu for Collector {
+    fn limits(&self) -> Limits {
+        Limits { memory: 80 << 30, buffer_words: 1 << 31, shared_words: 12 << 10 }
+    }
+    fn allocate(&mut self, _: usize) -> Result<Buffer> {
+        Ok(Buffer(0))
+    }
+    fn write(&mut self, _: Buffer, _: &[u32]) -> Result<()> {
+        Ok(())
+    }
+    fn clear(&mut self, _: Buffer) -> Result<()> {
+        Ok(())
+    }
+    fn copy(&mut self, _: (Buffer, usize), _: (Buffer, usize), _: usize) -> Result<()> {
+        Ok(())
+    }
+    fn compile(&mut self, kernel: &Kernel) -> Result<Program> {
+        self.0.borrow_mut().push(kernel.clone());
+        Ok(Program(0))
+    }
+    fn launch(&mut self, launch: &Launch) -> Result<()> {
+        assert!((1..=spincheck_kernels::backend::MAX_GROUPS).contains(&launch.groups));
+        Ok(())
+    }
+    fn read(&mut self, _: Buffer, words: usize) -> Result<Vec<u32>> {
+        Ok(vec![0; words])
+    }
+    fn finish(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// The kernels of each rule, each scheme and each way of launching.
+fn kernels() -> Result<Vec<Kernel>> {
+    let kernels = Rc::default();
+    let engine = || Engine::Gpu(Box::new(Collector(Rc::clone(&kernels))));
+    Generator::new(engine())?;
+    let model = spincheck_models::find("ising2d")?;
+    for setting in ["rule=metropolis", "rule=heat-bath", "h=0.1"] {
+        let params = Params::parse(model.about().keys, [setting])?;
+        let mut cases = vec![(26, 100, "checkerboard"), (1002, 1, "checkerboard"), (26, 100, "sequential")];
+        if setting == "rule=metropolis" {
+            cases.extend([(131_072, 1, "checkerboard"), (64, 1, "all-at-once"), (64, 1, "sequential:clock=fixed")]);
+        }
+        for (edge, runs, scheme) in cases {
+            let mut ensemble = model.configure(&[edge], runs, &params, Some(scheme))?.start(engine(), Seed(1), 1)?;
+            ensemble.observe(&[1])?;
+            ensemble.state_hash()?;
+        }
+    }
+    let mut kernels = kernels.take();
+    kernels.sort_by_cached_key(Kernel::cuda);
+    kernels.dedup_by_key(|kernel| kernel.cuda());
+    assert!(kernels.len() > 30);
+    Ok(kernels)
+}
+
+#[test]
+fn every_kernel_compiles_for_cuda() -> Result<()> {
+    if let Err(why) = nvrtc::version() {
+        skip("compiling the CUDA kernels", &why.to_string());
+        return Ok(());
+    }
+    for kernel in kernels()? {
+        for capability in [(7, 5), (9, 0)] {
+            assert!(nvrtc::compile(&kernel, capability)?.starts_with(b"\x7fELF"));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn every_kernel_translates_to_metal_and_hlsl() -> Result<()> {
+    use naga::back::{hlsl, msl};
+    for kernel in kernels()? {
+        for optional in [false, true] {
+            let source = kernel.wgsl(WgslFeatures { int64: optional, subgroups: optional });
+            let module = naga::front::wgsl::parse_str(&source).unwrap();
+            let allowed =
+                if optional { Capabilities::SHADER_INT64 | Capabilities::SUBGROUP } else { Capabilities::empty() };
+            let info = Validator::new(ValidationFlags::all(), allowed).validate(&module).unwrap();
+
+            let options = msl::Options { lang_version: (2, 4), ..Default::default() };
+            let (metal, translated) = msl::write_string(&module, &info, &options, &Default::default()).unwrap();
+            assert!(translated.entry_point_names[0].is_ok() && metal.contains("kernel void"));
+
+            let (mut text, pipeline) = (String::new(), Default::default());
+            let shader_model = if optional { hlsl::ShaderModel::V6_0 } else { hlsl::ShaderModel::V5_1 };
+            let options = hlsl::Options { shader_model, ..Default::default() };
+            let translated = hlsl::Writer::new(&mut text, &options, &pipeline).write(&module, &info, None).unwrap();
+            assert!(translated.entry_point_names[0].is_ok() && text.contains("[numthreads("));
+        }
+    }
+    Ok(())
+}
