@@ -92,7 +92,13 @@ impl InstructionSet {
 fn vectorised<S: Simd>(simd: S, task: impl Task) {
     simd.vectorize(
         #[inline(always)]
-        || task.run(Vector::<S>(S::u32s::splat(simd, 0))),
+        || {
+            // One register's worth in memory makes the compiler align the stack. Otherwise spilled registers
+            // straddle cache lines, and on an unlucky thread a page, which costs it a third of its speed.
+            let zero = Vector::<S>(S::u32s::splat(simd, 0));
+            std::hint::black_box(&mut { zero });
+            task.run(zero);
+        },
     );
 }
 

@@ -21,7 +21,7 @@ struct Window<'a, W>(&'a [u32], W);
 impl<W: Lanes> Cursor<W> for Window<'_, W> {
     #[inline(always)]
     fn load(&self, offset: u32) -> W {
-        self.1.load(&self.0[offset as usize..])
+        self.1.load(&self.0[offset as usize..offset as usize + W::COUNT])
     }
 
     #[inline(always)]
