@@ -61,7 +61,7 @@ fn bad_options_of_a_command_are_refused() {
         ("sim --model ising2d --at 1.5", "whole number"),
         ("sim --model ising2d --at 1e10", "clock ends at 4294967295"),
         ("sim --model ising2d --until 1e9 --every 1", "raise --every to 500"),
-        ("sim --model ising2d --until 10 --every 0", "raise --every to 1"),
+        ("sim --model ising2d --until 10 --every 0", "must be 1 or more"),
         ("sim --model ising2d --until 10 --discard 10", "--discard must be earlier"),
     ];
     for (line, fix) in cases {

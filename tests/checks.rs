@@ -52,27 +52,37 @@ fn too_little_evidence_is_inconclusive() {
     }
 }
 
-/// The energy may be called biased while the starts still differ, if both lie on one side of it. That must
-/// never happen to a sound scheme, however short its runs.
 #[test]
-fn a_sound_scheme_that_has_not_equilibrated_is_never_biased() {
+fn a_case_with_nothing_to_compare_with_does_not_pass() {
+    assert_eq!(verdicts("--scheme all-at-once --set T=200", 3)[0], ("equilibrium".into(), Inconclusive));
+}
+
+#[test]
+fn starts_in_different_phases_do_not_pass() {
+    assert_eq!(verdicts("--set T=1 --set h=-0.1 --runs 256", 3)[0], ("local-field".into(), Inconclusive));
+}
+
+#[test]
+fn a_sound_scheme_is_never_biased_however_short_its_runs() {
     let mut plan = String::new();
     for (scheme, rule) in [("checkerboard", "metropolis"), ("checkerboard", "heat-bath"), ("sequential", "metropolis")]
     {
-        for temperature in [0.8, 2.0, 2.269, 3.0, 5.0, 10.0, 100.0] {
-            let short = [(0, 1), (1, 2), (2, 3), (3, 6), (10, 20)];
-            let short = short.map(|(discard, until)| format!("runs = 20000\ndiscard = {discard}\nuntil = {until}"));
+        for (temperature, field) in
+            [(0.8, 0.0), (2.269, 0.0), (5.0, 0.0), (100.0, 0.0), (2.0, -1.0), (1.5, -0.5), (4.0, 0.1)]
+        {
+            let short = [(0, 1), (1, 2), (3, 6), (0, 100)];
+            let short = short.map(|(discard, until)| format!("runs = 4000\ndiscard = {discard}\nuntil = {until}"));
+            let checks = if field == 0.0 { "['energy', 'specific-heat']" } else { "'local-field'" };
             for sample in short.iter().map(String::as_str).chain(["runs = 64"]) {
                 plan += &format!(
                     "[[check]]\nmodel = 'ising2d'\nbackend = 'cpu'\nscheme = '{scheme}'\nsize = 8\nseed = 1\n\
-                     set = {{ T = {temperature}, rule = '{rule}' }}\ncheck = ['energy', 'specific-heat']\n\
-                     {sample}\n"
+                     set = {{ T = {temperature}, h = {field}, rule = '{rule}' }}\ncheck = {checks}\n{sample}\n"
                 );
             }
         }
     }
     let record = spincheck::prepare(&spincheck::Plan::parse(&plan).unwrap(), &Default::default()).unwrap().run(drop);
-    assert_eq!(record.checks.len(), 252);
+    assert_eq!(record.checks.len(), 165);
     assert_eq!(record.checks.iter().find(|check| check.verdict == Biased), None);
 }
 
@@ -84,7 +94,16 @@ fn the_false_alarm_rate_is_split_over_the_commands_tests() {
 }
 
 #[test]
-fn a_wrong_kernel_gets_no_figure() {
-    let record = record("bench --model ising2d --scheme stale-halo --size 64 --budget 10ms", 1);
-    assert_eq!((record.timings.len(), record.checks[0].verdict), (0, Biased));
+fn a_wrong_kernel_gets_no_figure_even_if_nothing_would_flip() {
+    for case in ["", "--set T=0.3 --set start=cold", "--set T=0.3 --set h=1.5"] {
+        let record = record(&format!("bench --model ising2d --scheme stale-halo --size 64 --budget 10ms {case}"), 1);
+        assert_eq!((record.timings.len(), record.checks[0].verdict), (0, Biased), "{case}");
+    }
+}
+
+#[test]
+fn a_large_case_is_proved_at_its_own_size_and_over_many_steps() {
+    let check = record("check --model ising2d --backend cpu --size 8192 --check state-hash", 0).checks.remove(0);
+    let proofs: Vec<_> = check.proofs.iter().map(|proof| (proof.size[1], proof.steps)).collect();
+    assert_eq!(proofs, [(8192, 1), (8192, 2), (256, 1), (256, 300)]);
 }

@@ -58,7 +58,7 @@ fn a_timing_follows_from_its_own_samples() {
     );
     assert!((timing.updates_per_s.low * timing.ns_per_update.high / 1e9 - 1.0).abs() < 1e-12);
     assert!((timing.ns_per_update_of_one_run.value / timing.ns_per_update.value - 3.0).abs() < 1e-12);
-    assert_eq!(timing.proof.state_hash, timing.proof.reference_hash);
+    assert_eq!(timing.proofs[1].state_hash, timing.proofs[1].reference_hash);
     assert!(!timing.case.software);
 }
 
@@ -133,6 +133,7 @@ fn an_absent_backend_is_skipped_with_its_reason_unless_it_was_asked_for() {
         "bench --model ising2d --backend wgpu",
         "bench --model ising2d --require-hardware",
         "bench --model ising2d --device no-such-device",
+        "bench --model ising2d --device 5",
         "run --backend cpu --backend cuda",
     ] {
         let outcome = finish(&mut without_gpus(line));
@@ -154,6 +155,14 @@ fn a_lattice_too_large_for_memory_is_refused_on_every_backend() {
 fn a_biased_scheme_is_called_so_wherever_it_is_used() {
     let outcome = finish(&mut command("sim --model ising2d --backend cpu --scheme all-at-once --at 1 --json"));
     assert!(outcome.stderr.contains("planted fault") && outcome.stdout.contains("planted fault"));
+}
+
+#[test]
+fn closed_pipes_leave_the_exit_status_alone() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut check = command("check --model ising2d --backend cpu --scheme all-at-once --seed 1");
+    assert_eq!(check.stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap().code(), Some(1));
 }
 
 #[test]

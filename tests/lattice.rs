@@ -179,6 +179,18 @@ fn sequential_picks_every_site_alike() -> Result<()> {
 }
 
 #[test]
+fn many_threads_share_one_lattice_through_many_short_calls() -> Result<()> {
+    let spec = Spec { size: [64, 256], runs: 1, scheme: Scheme::Checkerboard, random_start: true, seed: Seed(1) };
+    let hash = |threads, slabs| {
+        let mut lattice = Lattice::start(Coin([0.3, 0.6]), spec, Engine::Cpu(Cpu::new(Some(threads), None)?), slabs)?;
+        (0..300).try_for_each(|_| lattice.advance(1))?;
+        lattice.state_hash()
+    };
+    assert_eq!(hash(16, 64)?, hash(1, 1)?);
+    Ok(())
+}
+
+#[test]
 fn the_clock_refuses_to_wrap_or_to_run_backwards() -> Result<()> {
     let mut lattice = coin([0.5, 0.5], [4, 4], 1, Scheme::Checkerboard, false)?;
     lattice.advance(5)?;

@@ -75,6 +75,7 @@ impl Case {
             device: device.name.clone(),
             software: device.software,
             scheme: self.facts.scheme.clone(),
+            known_flaw: self.facts.known_flaw.map(String::from),
             size: self.facts.size.clone(),
             runs: self.runs,
             threads: if on_cpu { self.tuning.threads.unwrap_or_else(Cpu::all_threads) } else { 1 },

@@ -70,7 +70,7 @@ struct Run {
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
     let status = Cli::parse().execute().unwrap_or_else(|error| {
-        eprintln!("error: {error}");
+        tell(format_args!("error: {error}"));
         Status::from(&error)
     });
     ExitCode::from(status as u8)
@@ -114,11 +114,11 @@ impl Cli {
         let text = if self.json { record.json() } else { spincheck_reports::text(record) };
         let printed = std::io::stdout().write_all(text.as_bytes());
         for (label, remarks) in [("warning", &record.warnings), ("error", &record.failures)] {
-            remarks.iter().for_each(|Remark { subject, reason }| eprintln!("{label}: {subject}: {reason}"));
+            remarks.iter().for_each(|Remark { subject, reason }| tell(format_args!("{label}: {subject}: {reason}")));
         }
         if let Some(report) = saved.map_err(|error| Error::Device(error.to_string()))? {
             let line = format!("Report: {}", report.display());
-            if self.json { eprintln!("{line}") } else { drop(writeln!(std::io::stdout(), "{line}")) }
+            if self.json { tell(line) } else { drop(writeln!(std::io::stdout(), "{line}")) }
         }
         match printed {
             Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
@@ -127,6 +127,11 @@ impl Cli {
             _ => Ok(Status::of(record)),
         }
     }
+}
+
+/// Writes a line to standard error. If that is closed, the exit status still has to come out right.
+fn tell(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "{line}");
 }
 
 fn open(out: Option<PathBuf>) -> Result<Option<Folder>> {

@@ -62,7 +62,8 @@ impl Pool {
         let is_named = |device: &Device| match &case.device {
             None => true,
             Some(name) => match name.parse::<usize>() {
-                Ok(index) if index < self.devices.len() => index == device.index,
+                // A larger number is part of a name, as in RTX 4090.
+                Ok(index @ ..100) => index == device.index,
                 _ => device.name.to_lowercase().contains(&name.to_lowercase()),
             },
         };

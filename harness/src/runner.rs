@@ -107,9 +107,10 @@ impl Prepared {
                     });
                 }
                 Work::Check(check) => {
-                    record.warnings.extend(check.unchecked(case));
                     on_each(&mut record, &best, &mut |device, record| check.equilibrium(case, device, alpha, record));
-                    on_each(&mut record, &devices, &mut |device, record| check.state_hash(device, &reference, record));
+                    on_each(&mut record, &devices, &mut |device, record| {
+                        check.state_hash(case, device, &reference, record)
+                    });
                 }
                 Work::Sim(sim) => on_each(&mut record, &best, &mut |device, record| sim.run(case, device, record)),
             }

@@ -45,6 +45,9 @@ pub trait Ensemble {
     /// Whether one run's measurement is one that a sound state can give.
     fn is_possible(&self, moments: &[f64]) -> bool;
 
+    /// The pieces that each system was cut into.
+    fn parts(&self) -> u32;
+
     /// The memory that the state takes.
     fn bytes(&self) -> f64;
 }
@@ -117,6 +120,8 @@ pub struct Estimator {
     pub name: &'static str,
     /// How it follows.
     pub formula: Formula,
+    /// How far apart it can be for two states, if it is a plain mean; else infinity.
+    pub span: f64,
 }
 
 /// An equilibrium value that is exact at the case's size.
@@ -129,8 +134,6 @@ pub struct Truth {
     pub source: &'static str,
     /// The relative bound within which the check must confine a bias, to pass.
     pub resolution: f64,
-    /// How far apart the quantity can be for two states, if it is a plain mean; else infinity.
-    pub span: f64,
     /// Whether sound runs from the two starts approach the value from opposite sides, once the
     /// [relaxation time](Equilibrium::relaxation) has passed. Early on, they may overshoot.
     pub bracketed: bool,
@@ -139,9 +142,12 @@ pub struct Truth {
 /// How to check a case's equilibrium.
 pub struct Equilibrium {
     /// The parameter that chooses the initial state, and two of its values that lie far apart.
+    /// The first is a random state.
     pub starts: (&'static str, [&'static str; 2]),
     /// Steps enough to forget either, by a generous estimate.
     pub relaxation: u64,
+    /// What both starts must agree on, beside the truths.
+    pub witnesses: Vec<Estimator>,
     /// What can be checked.
     pub truths: Vec<Truth>,
     /// Why the model's other checks do not apply.

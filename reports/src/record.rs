@@ -102,6 +102,8 @@ pub struct Case {
     pub software: bool,
     /// The scheme, with all its options.
     pub scheme: String,
+    /// Why the scheme's results are not to be trusted, if that is known beforehand.
+    pub known_flaw: Option<String>,
     /// Every edge.
     pub size: Vec<u32>,
     /// Independent systems. An equilibrium check has this many from each start.
@@ -174,8 +176,10 @@ pub struct Timing {
     pub ceiling_words_per_s: f64,
     /// The share of that rate which the updates need at the least.
     pub share_of_ceiling: f64,
-    /// The comparison with the scalar reference, made before timing.
-    pub proof: Proof,
+    /// The slabs that each system was in fact cut into.
+    pub slabs: u32,
+    /// The comparisons with the scalar reference, made before timing.
+    pub proofs: Vec<Proof>,
 }
 
 /// Where the time of a `bench` job went. Only `sampling` enters the figure.
@@ -188,7 +192,7 @@ pub struct Phases {
     pub sampling: f64,
 }
 
-/// A short run on a device, beside the same on the scalar reference.
+/// A short run from a random start on a device, beside the same on the scalar reference.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Proof {
     /// The case's size, or a smaller one if the reference would take too long.
@@ -235,7 +239,7 @@ pub struct Check {
     /// Of a statistical check.
     pub evidence: Option<Evidence>,
     /// Of a hash check.
-    pub proof: Option<Proof>,
+    pub proofs: Vec<Proof>,
 }
 
 impl Check {

@@ -4,8 +4,23 @@ use std::io::Write;
 
 use crate::{Case, Estimate, Record};
 
-const CASE: [&str; 12] =
-    ["model", "backend", "device", "software", "scheme", "size", "runs", "threads", "simd", "rng", "seed", "params"];
+const CASE: [&str; 15] = [
+    "model",
+    "backend",
+    "device",
+    "software",
+    "scheme",
+    "known_flaw",
+    "size",
+    "runs",
+    "threads",
+    "simd",
+    "slabs",
+    "portable",
+    "rng",
+    "seed",
+    "params",
+];
 
 type Rows<'a> = Box<dyn Iterator<Item = (&'a Case, Vec<String>)> + 'a>;
 
@@ -76,10 +91,13 @@ fn case_cells(case: &Case) -> [String; CASE.len()] {
         text(&case.device),
         case.software.to_string(),
         text(&case.scheme),
+        text(case.known_flaw.as_deref().unwrap_or_default()),
         case.edges(),
         case.runs.to_string(),
         case.threads.to_string(),
         text(case.simd.as_deref().unwrap_or_default()),
+        case.slabs.to_string(),
+        case.portable.to_string(),
         text(&case.rng),
         case.seed.to_string(),
         text(&case.settings()),

@@ -52,7 +52,8 @@ impl Case {
 
     /// What is simulated, but for its size.
     pub(crate) fn physics(&self) -> String {
-        format!("{} {} {}", self.model, self.scheme, self.settings())
+        let flaw = if self.known_flaw.is_some() { " (known to be biased)" } else { "" };
+        format!("{} {}{flaw} {}", self.model, self.scheme, self.settings())
     }
 
     /// The backend, with whatever bears on its speed.
@@ -61,7 +62,7 @@ impl Case {
             self.simd.as_ref().map(|simd| format!("{} × {simd}", self.threads)),
             self.software.then(|| "software".into()),
             self.portable.then(|| "portable".into()),
-            (self.slabs > 1).then(|| format!("{} slabs", self.slabs)),
+            (self.slabs > 1).then(|| format!("--slabs {}", self.slabs)),
         ];
         let notes: Vec<String> = notes.into_iter().flatten().collect();
         if notes.is_empty() { self.backend.clone() } else { format!("{} ({})", self.backend, notes.join(", ")) }

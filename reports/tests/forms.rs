@@ -44,9 +44,13 @@ fn a_formula_in_a_label_stays_text_in_a_spreadsheet_and_numbers_stay_numbers() {
 }
 
 #[test]
-fn a_software_adapter_gets_no_headline() {
-    let mut record = record("lavapipe");
-    assert!(html(&record).unwrap().contains("its fastest case"));
-    record.timings[0].case.software = true;
-    assert!(!html(&record).unwrap().contains("its fastest case"));
+fn a_software_adapter_or_a_flawed_scheme_gets_no_headline() {
+    let has_headline = |change: fn(&mut Case)| {
+        let mut record = record("label");
+        change(&mut record.timings[0].case);
+        html(&record).unwrap().contains("its fastest case")
+    };
+    assert!(has_headline(|_| ()));
+    assert!(!has_headline(|case| case.software = true));
+    assert!(!has_headline(|case| case.known_flaw = Some("biased".into())));
 }

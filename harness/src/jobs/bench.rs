@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use spincheck_kernels::backend::{Backend, Device, Tuning};
 use spincheck_kernels::ceiling::Generator;
 use spincheck_reports::{Estimate, Phases, Record, Timing, Verdict};
 
-use super::Reference;
 use super::proof::exact_check;
+use super::{Reference, clocked};
 use crate::case::Case;
 use crate::{Result, stats};
 
@@ -51,7 +51,7 @@ impl Bench {
     ) -> Result<()> {
         // Before the proof, so that a case that does not fit is refused at once.
         let (mut ensemble, setup) = clocked(|| case.start(device))?;
-        let (check, proof) = clocked(|| reference.check(device, Verdict::Pass))?;
+        let (check, proof) = clocked(|| reference.check(device, ensemble.parts()))?;
         if check.verdict != Verdict::Pass {
             record.checks.push(check);
             return Ok(());
@@ -86,16 +86,11 @@ impl Bench {
             bytes_per_site: ensemble.bytes() / case.updates_per_step(),
             ceiling_words_per_s: ceiling,
             share_of_ceiling: rate.value * case.facts.random_words_per_update / ceiling,
-            proof: check.proof.unwrap_or_default(),
+            slabs: ensemble.parts(),
+            proofs: check.proofs,
         });
         Ok(())
     }
-}
-
-/// A result, and the seconds that it took.
-pub(super) fn clocked<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
-    let start = Instant::now();
-    Ok((work()?, start.elapsed().as_secs_f64()))
 }
 
 /// Samples of equally many steps, in seconds.

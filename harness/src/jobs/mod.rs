@@ -3,9 +3,11 @@
 mod bench;
 mod check;
 mod proof;
+mod schedule;
 mod sim;
 
 use std::fmt;
+use std::time::Instant;
 
 use spincheck_kernels::rng::Seed;
 use spincheck_models::Ensemble;
@@ -91,6 +93,12 @@ fn sample(case: &Case, ensemble: &mut dyn Ensemble, times: &[u64], mut visit: im
         batch.iter().zip(values.chunks(values_per_time)).for_each(|(&time, values)| visit(time, values));
     }
     Ok(())
+}
+
+/// A result, and the seconds that it took.
+fn clocked<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
+    let start = Instant::now();
+    Ok((work()?, start.elapsed().as_secs_f64()))
 }
 
 fn hex(hash: u64) -> String {

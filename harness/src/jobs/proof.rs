@@ -1,6 +1,8 @@
 //! Proving a kernel: a few steps on the device must give the state hash of the scalar reference.
 //!
 //! Kernels are compiled for their size, so the proof takes the case itself wherever the reference can afford it.
+//! If that leaves only a few steps, a smaller case follows, with enough to pass through every way that a backend
+//! batches its launches. Both start at random, since a frozen state would hide any fault.
 
 use std::cell::OnceCell;
 
@@ -13,8 +15,7 @@ use crate::case::Case;
 
 pub const STATE_HASH: &str = "state-hash";
 
-/// Enough steps to pass through every way that a backend batches its launches.
-const MAX_STEPS: f64 = 300.0;
+const LONG_STEPS: u64 = 300;
 /// The updates that the reference does in about a second on one core, in bulk and one at a time.
 const UPDATES: f64 = (1 << 30) as f64;
 const SERIAL_UPDATES: f64 = (1 << 24) as f64;
@@ -22,59 +23,80 @@ const SERIAL_UPDATES: f64 = (1 << 24) as f64;
 /// What the scalar reference makes of a case. It is worked out when first needed.
 pub struct Reference<'a> {
     case: &'a Case,
-    outcome: OnceCell<Result<Outcome>>,
+    trials: OnceCell<Result<Vec<Trial>>>,
 }
 
-struct Outcome {
-    /// The case, or a smaller one.
+/// A case, and the reference's hashes at two times: after one step, before a fault can have healed, and at the end.
+struct Trial {
     case: Case,
-    steps: u64,
-    hash: u64,
+    times: [u64; 2],
+    hashes: [u64; 2],
+}
+
+impl Trial {
+    fn new(case: Case, steps: u64) -> Result<Self> {
+        let tuning = Tuning { instructions: Some(InstructionSet::Scalar), ..case.tuning };
+        let plain = Case { tuning, slabs: 1, ..case.reshaped(&case.facts.size, case.runs, &case.facts.follows)? };
+        let times = [1, steps];
+        Ok(Self { hashes: hashes(&plain, &Backend::Cpu.devices()?[0], times)?, case, times })
+    }
+
+    fn prove(&self, device: &Device, slabs: u32) -> Result<[Proof; 2]> {
+        let found = hashes(&Case { slabs, ..self.case.clone() }, device, self.times)?;
+        Ok([0, 1].map(|index| Proof {
+            size: self.case.facts.size.clone(),
+            runs: self.case.runs,
+            steps: self.times[index],
+            state_hash: hex(found[index]),
+            reference_hash: hex(self.hashes[index]),
+        }))
+    }
+}
+
+fn hashes(case: &Case, device: &Device, [early, late]: [u64; 2]) -> Result<[u64; 2]> {
+    let mut ensemble = case.start(device)?;
+    let mut after = |steps| ensemble.advance(steps).and_then(|()| ensemble.state_hash());
+    Ok([after(early)?, after(late - early)?])
+}
+
+/// The case with fewer runs, and then a smaller size, until a step takes at most `updates` or it can shrink no more.
+fn shrunk(mut case: Case, updates: f64) -> Result<Case> {
+    while case.updates_per_step() > updates {
+        case = match &case.facts.half_size {
+            _ if case.runs > 1 => case.reshaped(&case.facts.size, case.runs / 2, &case.facts.scheme)?,
+            Some(size) => case.reshaped(size, 1, &case.facts.scheme)?,
+            None => break,
+        };
+    }
+    Ok(case)
 }
 
 impl<'a> Reference<'a> {
     pub fn new(case: &'a Case) -> Self {
-        Self { case, outcome: OnceCell::new() }
+        Self { case, trials: OnceCell::new() }
     }
 
-    fn compute(&self) -> Result<Outcome> {
+    fn trials(&self) -> Result<Vec<Trial>> {
         let allowance = if self.case.facts.serial { SERIAL_UPDATES } else { UPDATES };
-        let mut case = self.case.clone();
-        while case.updates_per_step() > allowance {
-            case = match &case.facts.half_size {
-                _ if case.runs > 1 => case.reshaped(&case.facts.size, case.runs / 2, &case.facts.scheme)?,
-                Some(size) => case.reshaped(size, 1, &case.facts.scheme)?,
-                None => break,
-            };
-        }
-        let steps = (allowance / case.updates_per_step()).clamp(2.0, MAX_STEPS) as u64;
-        let tuning = Tuning { instructions: Some(InstructionSet::Scalar), ..case.tuning };
-        let plain = Case { tuning, slabs: 1, ..case.reshaped(&case.facts.size, case.runs, &case.facts.follows)? };
-        Ok(Outcome { hash: hash_after(&plain, &Backend::Cpu.devices()?[0], steps)?, case, steps })
+        let (key, [random, _]) = self.case.setup()?.equilibrium().starts;
+        let large = shrunk(Case { params: self.case.params.with(key, random), ..self.case.clone() }, allowance)?;
+        let small = shrunk(large.clone(), allowance / LONG_STEPS as f64)?;
+        let steps = (allowance / small.updates_per_step()).clamp(2.0, LONG_STEPS as f64) as u64;
+        let brief = (large.updates_per_step() > small.updates_per_step()).then(|| Trial::new(large, 2));
+        brief.into_iter().chain([Trial::new(small, steps)]).collect()
     }
 
-    /// The `state-hash` check of a device.
-    pub fn check(&self, device: &Device, expected: Verdict) -> Result<Check> {
-        let Outcome { case, steps, hash } =
-            self.outcome.get_or_init(|| self.compute()).as_ref().map_err(Clone::clone)?;
-        let found = hash_after(case, device, *steps)?;
-        let proof = Proof {
-            size: case.facts.size.clone(),
-            runs: case.runs,
-            steps: *steps,
-            state_hash: hex(found),
-            reference_hash: hex(*hash),
-        };
-        let relation = if found == *hash { "as on".into() } else { format!("but {} on", proof.reference_hash) };
-        let reason = format!("{} after {steps} steps, {relation} the scalar reference", proof.state_hash);
-        Ok(Check { expected, proof: Some(proof), ..exact_check(self.case, device, STATE_HASH, found == *hash, reason) })
+    /// The `state-hash` check of a device, with the systems cut into `slabs`.
+    pub fn check(&self, device: &Device, slabs: u32) -> Result<Check> {
+        let trials = self.trials.get_or_init(|| self.trials()).as_ref().map_err(Clone::clone)?;
+        let proofs = trials.iter().map(|trial| trial.prove(device, slabs)).collect::<Result<Vec<_>>>()?.concat();
+        let wrong = proofs.iter().find(|proof| proof.state_hash != proof.reference_hash);
+        let Proof { state_hash, reference_hash, steps, .. } = wrong.unwrap_or(&proofs[proofs.len() - 1]);
+        let relation = if wrong.is_some() { format!("but {reference_hash} on") } else { "as on".into() };
+        let reason = format!("{state_hash} at t = {steps}, {relation} the scalar reference");
+        let check = exact_check(self.case, device, STATE_HASH, wrong.is_none(), reason);
+        Ok(Check { proofs, ..check })
     }
-}
-
-fn hash_after(case: &Case, device: &Device, steps: u64) -> Result<u64> {
-    let mut ensemble = case.start(device)?;
-    ensemble.advance(steps)?;
-    ensemble.state_hash()
 }
 
 /// A check that either holds or does not.
@@ -88,6 +110,6 @@ pub fn exact_check(case: &Case, device: &Device, name: &str, holds: bool, reason
         effect: Some(Estimate { value: effect, low: effect, high: effect }),
         reason,
         evidence: None,
-        proof: None,
+        proofs: Vec::new(),
     }
 }

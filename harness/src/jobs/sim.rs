@@ -67,7 +67,9 @@ impl Sim {
 fn regular(until: u64, every: Option<u64>) -> Result<Vec<u64>> {
     let every = every.unwrap_or(until.div_ceil(DEFAULT_TIMES).max(1));
     let fewest = until.div_ceil(MAX_TIMES).max(1);
-    if every < fewest {
+    if every == 0 {
+        return Err(Error::Input("--every must be 1 or more".into()));
+    } else if every < fewest {
         return Err(Error::Input(format!(
             "a series holds at most {MAX_TIMES} times; raise --every to {fewest} or more"
         )));

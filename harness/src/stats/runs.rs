@@ -58,7 +58,9 @@ impl RunMeans {
         let totals: Vec<f64> = (0..self.moments).map(total).collect();
         let without = self.map(formula, |moment, sum| (totals[moment] - sum) / ((runs - 1.0) * times));
         let means: Vec<f64> = totals.iter().map(|total| total / (runs * times)).collect();
-        Measurement { mean: formula(&means), error: (runs - 1.0) * mean_and_error(without.into_iter()).error }
+        // A formula of one measurement is degenerate: its variance, for one, is always zero.
+        let weight = if (runs - 1.0) * times < 2.0 { f64::NAN } else { runs - 1.0 };
+        Measurement { mean: formula(&means), error: weight * mean_and_error(without.into_iter()).error }
     }
 
     fn map(&self, formula: &dyn Fn(&[f64]) -> f64, mean: impl Fn(usize, f64) -> f64) -> Vec<f64> {

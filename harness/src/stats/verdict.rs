@@ -3,51 +3,33 @@
 //! Each start gives a Student interval, and the effect's interval spans both. That is wider than one pooled
 //! interval, but it stays valid when one start has not quite equilibrated: a bias is declared only if both show it.
 //!
-//! Starts that disagree have not equilibrated, and decide nothing. The exception is a value that they bracket:
-//! a slow approach cannot put both on one side of it.
+//! Runs that have not equilibrated look biased too, and can even agree. So a bias is declared only after the
+//! relaxation time, and only if the starts agree, or lie on one side of a value that they ought to bracket.
 
 use spincheck_reports::{Estimate, Verdict, percent};
-use statrs::distribution::{Beta, ContinuousCDF, StudentsT};
 
-use super::{Measurement, RunMeans};
+use super::{MIN_RUNS, Start};
 
-/// No normal approximation rests on fewer runs.
-pub const MIN_RUNS: usize = 32;
-
-/// What the runs from one initial state gave.
-#[derive(Debug, Clone, Copy)]
-pub struct Start {
-    pub measurement: Measurement,
-    runs: usize,
-    /// The runs whose value is not the commonest one.
-    differing: usize,
-}
-
-impl Start {
-    pub fn new(means: &RunMeans, formula: &dyn Fn(&[f64]) -> f64) -> Self {
-        let mut values = means.each(formula);
-        values.sort_by(f64::total_cmp);
-        let commonest = values.chunk_by(|a, b| a == b).map(<[f64]>::len).max().unwrap_or_default();
-        Self { measurement: means.jackknife(formula), runs: values.len(), differing: values.len() - commonest }
-    }
-
-    /// Whether nearly all runs gave one value, so that their scatter says nothing about rare events.
-    fn is_frozen(&self) -> bool {
-        self.differing < MIN_RUNS.min(self.runs / 2)
-    }
-}
+/// More runs than this are no useful advice.
+const PRACTICAL_RUNS: f64 = 1e7;
 
 /// What a value is held to.
 #[derive(Debug, Clone, Copy)]
 pub struct Standard {
     pub exact: f64,
-    /// How far apart two runs' values can be.
-    pub span: f64,
     /// Whether sound runs from the two starts approach the value from opposite sides.
     pub bracketed: bool,
     pub resolution: f64,
     pub tolerance: f64,
-    pub alpha: f64,
+}
+
+/// The signs that runs may not have equilibrated.
+#[derive(Debug, Clone, Copy)]
+pub struct Settling<'a> {
+    /// The relaxation time, if less than that was discarded.
+    pub short_of: Option<u64>,
+    /// A quantity on which the starts differ.
+    pub differ_on: Option<&'a str>,
 }
 
 #[derive(Debug)]
@@ -58,75 +40,52 @@ pub struct Judgement {
 }
 
 impl Standard {
-    /// Half the width of a start's interval; not finite if it has none.
-    fn margin(&self, start: &Start) -> f64 {
-        let (runs, differing) = (start.runs as f64, start.differing as f64);
-        if start.runs < MIN_RUNS {
-            f64::NAN
-        } else if start.is_frozen() {
-            // The share of runs that would differ is bounded (Clopper and Pearson), and each differs by at most the span.
-            let share = Beta::new(differing + 1.0, runs - differing).expect("some runs are alike");
-            self.span * (share.inverse_cdf(1.0 - self.alpha) + differing / runs)
-        } else {
-            let student = StudentsT::new(0.0, 1.0, runs - 1.0).expect("there are several runs");
-            -student.inverse_cdf(self.alpha / 2.0) * start.measurement.error
-        }
-    }
-
-    /// Whether the two starts are shown to differ.
-    pub fn tells_apart(&self, [a, b]: &[Start; 2]) -> bool {
-        (a.measurement.mean - b.measurement.mean).abs() > self.margin(a).hypot(self.margin(b))
-    }
-
-    /// The verdict. `unsettled` names an observable on which the starts differ, if there is one.
-    pub fn judge(&self, starts: &[Start; 2], unsettled: Option<&str>) -> Judgement {
-        let [a, b] =
-            starts.map(|start| (start.measurement.mean / self.exact - 1.0, self.margin(&start) / self.exact.abs()));
-        let effect =
-            Estimate { value: a.0.midpoint(b.0), low: (a.0 - a.1).min(b.0 - b.1), high: (a.0 + a.1).max(b.0 + b.1) };
-        let effect = (a.0 + a.1 + b.0 + b.1).is_finite().then_some(effect);
-        let runs = starts[0].runs;
-        let (verdict, reason) = match (effect, unsettled) {
-            _ if runs < MIN_RUNS => (Verdict::Inconclusive, format!("too few runs; give --runs {MIN_RUNS} or more")),
-            (Some(effect), Some(_)) if self.bracketed && self.excludes(effect) => {
-                (Verdict::Biased, "both starts lie on one side of the exact value, though they differ".into())
+    pub fn judge(&self, starts: &[Start; 2], Settling { short_of, differ_on }: Settling) -> Judgement {
+        let [(a, a_margin), (b, b_margin)] =
+            starts.map(|start| (start.measurement.mean / self.exact - 1.0, start.margin / self.exact.abs()));
+        let (low, high) = ((a - a_margin).min(b - b_margin), (a + a_margin).max(b + b_margin));
+        let effect = (a + a_margin + b + b_margin).is_finite().then_some(Estimate { value: a.midpoint(b), low, high });
+        let outside = effect.is_some() && low.max(-high) > self.tolerance;
+        let open = |reason: String| (Verdict::Inconclusive, reason);
+        let (verdict, reason) = match (short_of, differ_on, effect) {
+            _ if starts[0].runs < MIN_RUNS => open(format!("too few runs; give --runs {MIN_RUNS} or more")),
+            (Some(relaxation), ..) if outside || differ_on.is_some() => {
+                open(format!("the runs may not have equilibrated yet; give --discard {relaxation} or more"))
             }
-            (_, Some(name)) => (
-                Verdict::Inconclusive,
-                format!("the two starts disagree on {name}, so there is no equilibrium yet; raise --discard"),
-            ),
-            (None, _) => {
-                (Verdict::Inconclusive, "too few runs fluctuate to give an error; raise --until or --runs".into())
+            (_, Some(_), _) if outside && self.bracketed => {
+                (Verdict::Biased, "the two starts differ, and both lie on one side of the exact value".into())
             }
-            (Some(effect), None) => self.decide(effect, runs, a.1.max(b.1)),
+            (_, Some(name), _) => open(format!(
+                "the two starts still differ in {name}; if a longer --discard does not help, some runs are trapped"
+            )),
+            (.., None) => open("too few runs fluctuate to give an error; raise --until or --runs".into()),
+            _ if outside && self.tolerance > 0.0 => {
+                (Verdict::Biased, format!("the interval lies clear of ±{}", percent(self.tolerance)))
+            }
+            _ if outside => (Verdict::Biased, "the interval lies clear of zero".into()),
+            (.., Some(effect)) => self.bound(effect, starts[0].runs, a_margin.max(b_margin)),
         };
         Judgement { verdict, effect, reason }
     }
 
-    /// Whether an interval lies wholly outside the tolerance.
-    fn excludes(&self, effect: Estimate) -> bool {
-        effect.low.max(-effect.high) > self.tolerance
-    }
-
-    fn decide(&self, effect: Estimate, runs: usize, margin: f64) -> (Verdict, String) {
+    /// The verdict on an effect that is not shown to be a bias.
+    fn bound(&self, effect: Estimate, runs: usize, margin: f64) -> (Verdict, String) {
         let furthest = effect.high.max(-effect.low);
-        let allowed = if self.tolerance > 0.0 { self.tolerance } else { self.resolution };
-        if self.excludes(effect) {
-            let beyond = if self.tolerance > 0.0 { format!("±{}", percent(self.tolerance)) } else { "zero".into() };
-            return (Verdict::Biased, format!("the interval lies clear of {beyond}"));
-        } else if furthest <= allowed {
+        let (allowed, room) = match self.tolerance {
+            0.0 => (self.resolution, self.resolution),
+            tolerance => (tolerance, (effect.value.abs() - tolerance).abs()),
+        };
+        if furthest <= allowed {
             return (Verdict::Pass, format!("any bias is below {}", percent(furthest)));
         }
-        // An interval spans up to about two margins, which shrink as the root of the runs.
-        let room = if self.tolerance > 0.0 { (effect.value.abs() - allowed).abs() } else { allowed };
+        // An interval reaches out about two margins, which shrink as the root of the runs.
         let needed = (runs as f64 * (2.0 * margin / room).powi(2).max(2.0)).ceil();
-        let (bound, allowed) = (percent(furthest), percent(allowed));
-        (
-            Verdict::Inconclusive,
-            format!(
-                "a bias of up to {bound} is possible, and a pass needs {allowed}; about --runs {needed} would decide"
-            ),
-        )
+        let advice = match needed {
+            ..PRACTICAL_RUNS => format!("about --runs {needed} would decide"),
+            _ => format!("that takes {:.0e} times the sample", needed / runs as f64),
+        };
+        let (furthest, allowed) = (percent(furthest), percent(allowed));
+        (Verdict::Inconclusive, format!("a bias of up to {furthest} is possible, and a pass needs {allowed}; {advice}"))
     }
 }
 
@@ -136,28 +95,35 @@ mod tests {
     use spincheck_kernels::rng::philox;
 
     use super::*;
+    use crate::stats::RunMeans;
 
-    const STANDARD: Standard =
-        Standard { exact: -2.0, span: 4.0, bracketed: false, resolution: 0.01, tolerance: 0.0, alpha: 0.001 };
+    const STANDARD: Standard = Standard { exact: -2.0, bracketed: false, resolution: 0.01, tolerance: 0.0 };
+    const ALPHA: f64 = 0.001;
 
-    fn start(values: &[f64]) -> Start {
+    fn start(values: &[f64], span: f64, alpha: f64) -> Start {
         let mut means = RunMeans::new(values.len(), 1);
         means.add(values);
-        Start::new(&means, &|mean| mean[0])
+        Start::new(&means, &|mean| mean[0], span, alpha)
     }
 
     /// Runs with a relative `bias`, and a skewed relative scatter of `noise`.
-    fn noisy(stream: u32, runs: u32, bias: f64, noise: f64) -> Start {
+    fn values(stream: u32, runs: u32, bias: f64, noise: f64) -> Vec<f64> {
         let value = |run| {
             let [[Scalar(word), ..]] = philox([[stream, run, 0, 0].map(Scalar)], [Scalar(0); 2]);
             let exponential = -((f64::from(word) + 0.5) / 2f64.powi(32)).ln();
             STANDARD.exact * (1.0 + bias + noise * (exponential - 1.0))
         };
-        start(&(0..runs).map(value).collect::<Vec<_>>())
+        (0..runs).map(value).collect()
+    }
+
+    fn noisy(stream: u32, runs: u32, bias: f64, noise: f64) -> Start {
+        start(&values(stream, runs, bias, noise), 4.0, ALPHA)
     }
 
     fn verdict(standard: Standard, starts: [Start; 2]) -> Verdict {
-        standard.judge(&starts, standard.tells_apart(&starts).then_some("energy")).verdict
+        standard
+            .judge(&starts, Settling { short_of: None, differ_on: Start::differ(&starts).then_some("energy") })
+            .verdict
     }
 
     fn both(runs: u32, bias: f64, noise: f64) -> [Start; 2] {
@@ -197,22 +163,30 @@ mod tests {
     }
 
     #[test]
+    fn no_bias_is_declared_before_the_relaxation_time() {
+        let early = Settling { short_of: Some(100), differ_on: None };
+        let verdicts = [0.0, 0.1].map(|bias| STANDARD.judge(&both(256, bias, 0.01), early).verdict);
+        assert_eq!(verdicts, [Verdict::Pass, Verdict::Inconclusive]);
+    }
+
+    #[test]
     fn frozen_runs_are_biased_only_if_no_rare_event_could_explain_them() {
-        let frozen = |value| [start(&[value; 256]); 2];
-        assert_eq!(verdict(STANDARD, frozen(-2.000_001)), Verdict::Inconclusive);
-        assert_eq!(verdict(STANDARD, frozen(2.0)), Verdict::Biased);
-        assert_eq!(verdict(Standard { span: f64::INFINITY, ..STANDARD }, frozen(2.0)), Verdict::Inconclusive);
+        let frozen = |value, span| verdict(STANDARD, [start(&[value; 256], span, ALPHA); 2]);
+        assert_eq!(frozen(-2.000_001, 4.0), Verdict::Inconclusive);
+        assert_eq!(frozen(2.0, 4.0), Verdict::Biased);
+        assert_eq!(frozen(2.0, f64::INFINITY), Verdict::Inconclusive);
     }
 
     #[test]
     fn false_alarms_stay_below_alpha_on_skewed_runs_even_if_one_start_lags() {
-        let (standard, trials) = (Standard { alpha: 0.05, ..STANDARD }, 2000);
+        let (alpha, trials) = (0.05, 2000);
         for lag in [0.0, -0.002, 0.002] {
             let alarm = |trial: &u32| {
-                verdict(standard, [noisy(2 * trial, 32, lag, 0.01), noisy(2 * trial + 1, 32, 0.0, 0.01)])
-                    == Verdict::Biased
+                let starts =
+                    [(0, lag), (1, 0.0)].map(|(side, lag)| start(&values(2 * trial + side, 32, lag, 0.01), 4.0, alpha));
+                verdict(STANDARD, starts) == Verdict::Biased
             };
-            assert!((0..trials).filter(alarm).count() as f64 <= standard.alpha * f64::from(trials));
+            assert!((0..trials).filter(alarm).count() as f64 <= alpha * f64::from(trials));
         }
     }
 }

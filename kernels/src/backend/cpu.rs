@@ -1,6 +1,6 @@
 //! The CPU backend: a pool of threads and an instruction set.
 
-use std::sync::Mutex;
+use std::sync::{Barrier, Mutex, TryLockError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
@@ -38,15 +38,18 @@ impl Cpu {
         self.pool.install(work)
     }
 
-    /// The same, for work that forks every few microseconds. Idle threads poll for it, as waking them would take longer.
+    /// The same, for work that forks every few microseconds. Idle threads poll, as waking them takes longer.
     pub fn install_awake<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         // The thread that takes the work holds the lock until it is done, or panics.
         let work = Mutex::new(Some(work));
+        let everyone = Barrier::new(self.threads());
         let outcomes = self.pool.broadcast(|_| {
+            // A thread that came late could take a piece of the work, and start polling while that piece waits.
+            everyone.wait();
             loop {
                 match work.try_lock() {
                     Ok(mut slot) => return slot.take().map(|work| work()),
-                    Err(std::sync::TryLockError::Poisoned(_)) => return None,
+                    Err(TryLockError::Poisoned(_)) => return None,
                     Err(_) if rayon::yield_now() == Some(Yield::Idle) => std::thread::yield_now(),
                     Err(_) => {}
                 }

@@ -64,6 +64,9 @@ trait Traversal {
     /// group of systems to that leg's part of `sums`.
     fn run(&mut self, legs: &[Range<u32>], survey: Option<Survey>, sums: &mut [u64]) -> Result<()>;
 
+    /// The slabs that each system is cut into.
+    fn slabs(&self) -> usize;
+
     /// Every slab, with a copy of its words.
     fn download(&mut self) -> Result<Vec<(Slab, Vec<u32>)>>;
 }
@@ -99,6 +102,11 @@ impl Lattice {
     /// The memory that the state takes.
     pub fn bytes(&self) -> f64 {
         self.bytes
+    }
+
+    /// The slabs that each system is cut into.
+    pub fn slabs(&self) -> u32 {
+        self.traversal.slabs() as u32
     }
 
     /// How many things the rule counts.

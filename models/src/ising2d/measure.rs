@@ -6,7 +6,7 @@ use spincheck_kernels::Result;
 use spincheck_kernels::lattice::Lattice;
 
 use super::{Physics, kaufman};
-use crate::{Ensemble, Estimator, Truth};
+use crate::{Ensemble, Equilibrium, Estimator, Truth};
 
 pub(super) const OBSERVABLES: &[&str] = &["energy", "magnetisation", "abs_magnetisation"];
 
@@ -63,69 +63,69 @@ impl Ensemble for Running {
         unlike % 2.0 == 0.0 && (0.0..=4.0 * minority).contains(&unlike)
     }
 
+    fn parts(&self) -> u32 {
+        self.lattice.slabs()
+    }
+
     fn bytes(&self) -> f64 {
         self.lattice.bytes()
     }
 }
 
-fn estimator(name: &'static str, formula: impl Fn(&[f64]) -> f64 + 'static) -> Estimator {
-    Estimator { name, formula: Box::new(formula) }
+fn plain(name: &'static str, moment: usize, span: f64) -> Estimator {
+    Estimator { name, formula: Box::new(move |mean| mean[moment]), span }
 }
 
-fn specific_heat(name: &'static str, physics: Physics) -> Estimator {
-    estimator(name, move |mean| physics.sites() * (mean[E2] - mean[E].powi(2)) / physics.temperature.powi(2))
+fn derived(name: &'static str, formula: impl Fn(&[f64]) -> f64 + 'static) -> Estimator {
+    Estimator { name, formula: Box::new(formula), span: f64::INFINITY }
 }
 
-pub(super) fn averages(physics: Physics) -> Vec<Estimator> {
-    vec![
-        estimator("energy", |mean| mean[E]),
-        estimator("magnetisation", |mean| mean[M]),
-        estimator("abs_magnetisation", |mean| mean[ABS_M]),
-        specific_heat("specific_heat", physics),
-        estimator("susceptibility", move |mean| {
-            physics.sites() * (mean[M2] - mean[ABS_M].powi(2)) / physics.temperature
-        }),
-        estimator("binder", |mean| 1.0 - mean[M4] / (3.0 * mean[M2].powi(2))),
-    ]
-}
+impl Physics {
+    fn energy(self) -> Estimator {
+        plain("energy", E, 4.0 + 2.0 * self.field.abs())
+    }
 
-/// The truths that hold for this case, and why the others do not.
-pub(super) fn truths(physics: Physics) -> (Vec<Truth>, &'static str) {
-    if physics.field != 0.0 && physics.temperature > 0.0 {
-        let identity = Truth {
-            estimator: estimator("local-field", |mean| mean[S_F] / mean[F_TANH_F]),
-            exact: 1.0,
-            source: "the identity ⟨s f⟩ = ⟨f tanh βf⟩ for the local field f",
-            resolution: 0.01,
-            span: f64::INFINITY,
-            bracketed: false,
+    fn specific_heat(self, name: &'static str) -> Estimator {
+        derived(name, move |mean| self.sites() * (mean[E2] - mean[E].powi(2)) / self.temperature.powi(2))
+    }
+
+    pub(super) fn averages(self) -> Vec<Estimator> {
+        vec![
+            self.energy(),
+            plain("magnetisation", M, 2.0),
+            plain("abs_magnetisation", ABS_M, 1.0),
+            self.specific_heat("specific_heat"),
+            derived("susceptibility", move |mean| self.sites() * (mean[M2] - mean[ABS_M].powi(2)) / self.temperature),
+            derived("binder", |mean| 1.0 - mean[M4] / (3.0 * mean[M2].powi(2))),
+        ]
+    }
+
+    pub(super) fn equilibrium(self) -> Equilibrium {
+        let (witnesses, truths, excuse) = if self.field != 0.0 && self.temperature > 0.0 {
+            let identity = Truth {
+                estimator: derived("local-field", |mean| mean[S_F] / mean[F_TANH_F]),
+                exact: 1.0,
+                source: "the identity ⟨s f⟩ = ⟨f tanh βf⟩ for the local field f",
+                resolution: 0.01,
+                bracketed: false,
+            };
+            // The identity holds in a metastable phase too, so it cannot tell whether the starts have met.
+            let witnesses = vec![self.energy(), plain("magnetisation", M, 2.0)];
+            (witnesses, vec![identity], "Kaufman's solution holds only for h = 0")
+        } else if KAUFMAN_RANGE.contains(&self.temperature) {
+            let (exact, source) = (kaufman::solve(self.size, self.temperature), "Kaufman's solution at this size");
+            let truth =
+                |estimator, exact, resolution, bracketed| Truth { estimator, exact, source, resolution, bracketed };
+            let truths = vec![
+                truth(self.energy(), exact.energy, 0.01, true),
+                truth(self.specific_heat("specific-heat"), exact.specific_heat, 0.05, false),
+            ];
+            (vec![], truths, "it stands in for Kaufman's solution when h ≠ 0")
+        } else {
+            (vec![], vec![], "exact values are available for 0.5 ≤ T ≤ 100, or in a field for T > 0")
         };
-        return (vec![identity], "Kaufman's solution holds only for h = 0");
+        Equilibrium { starts: ("start", ["hot", "cold"]), relaxation: self.relaxation(), witnesses, truths, excuse }
     }
-    if !KAUFMAN_RANGE.contains(&physics.temperature) {
-        return (Vec::new(), "exact values are available for 0.5 ≤ T ≤ 100, or in a field for T > 0");
-    }
-    let exact = kaufman::solve(physics.size, physics.temperature);
-    let source = "Kaufman's solution at this size";
-    let truths = vec![
-        Truth {
-            estimator: estimator("energy", |mean| mean[E]),
-            exact: exact.energy,
-            source,
-            resolution: 0.01,
-            span: 4.0,
-            bracketed: true,
-        },
-        Truth {
-            estimator: specific_heat("specific-heat", physics),
-            exact: exact.specific_heat,
-            source,
-            resolution: 0.05,
-            span: f64::INFINITY,
-            bracketed: false,
-        },
-    ];
-    (truths, "it stands in for Kaufman's solution when h ≠ 0")
 }
 
 #[cfg(test)]

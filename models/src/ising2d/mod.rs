@@ -141,11 +141,10 @@ impl Setup for Case {
     }
 
     fn averages(&self) -> Vec<Estimator> {
-        measure::averages(self.physics)
+        self.physics.averages()
     }
 
     fn equilibrium(&self) -> Equilibrium {
-        let (truths, excuse) = measure::truths(self.physics);
-        Equilibrium { starts: ("start", ["hot", "cold"]), relaxation: self.physics.relaxation(), truths, excuse }
+        self.physics.equilibrium()
     }
 }

@@ -74,9 +74,9 @@ pub fn html(record: &Record) -> io::Result<String> {
     page.render().map_err(askama::Error::into_io_error)
 }
 
-/// Software adapters are never ranked as hardware.
+/// Software adapters are never ranked as hardware, nor flawed schemes as sound ones.
 fn headlines(record: &Record) -> Vec<Headline> {
-    let hardware = record.timings.iter().filter(|timing| !timing.case.software);
+    let hardware = record.timings.iter().filter(|timing| !timing.case.software && timing.case.known_flaw.is_none());
     let headline = |(device, timings): (String, Vec<&Timing>)| {
         let best = timings.into_iter().max_by(|a, b| a.updates_per_s.value.total_cmp(&b.updates_per_s.value))?;
         Some(Headline {

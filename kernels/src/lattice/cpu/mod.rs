@@ -92,6 +92,10 @@ impl<R: Rule> Traversal for OnCpu<R> {
         Ok(())
     }
 
+    fn slabs(&self) -> usize {
+        self.stacks[0].slabs.len()
+    }
+
     fn download(&mut self) -> Result<Vec<(Slab, Vec<u32>)>> {
         Ok(self.stacks.iter().flat_map(|stack| stack.slabs.iter().copied().zip(stack.words.clone())).collect())
     }

@@ -134,6 +134,10 @@ impl<R: Rule> Traversal for OnGpu<R> {
         self.launcher.gpu.finish()
     }
 
+    fn slabs(&self) -> usize {
+        self.stacks[0].slabs.len()
+    }
+
     fn download(&mut self) -> Result<Vec<(Slab, Vec<u32>)>> {
         let slabs = self.stacks.iter().flat_map(|stack| stack.slabs.iter().zip(&stack.buffers));
         slabs
