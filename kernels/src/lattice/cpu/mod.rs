@@ -20,7 +20,7 @@ use loops::{PassLoop, SequentialLoop, SurveyLoop};
 /// The bundles of one colour in a stack of small systems: 64 KiB for both.
 const STACK_BUNDLES: u64 = 2048;
 /// A slab of fewer bundles is done sooner than another thread can be handed it.
-const SLAB_BUNDLES: u64 = 1024;
+const SLAB_BUNDLES: u64 = 512;
 
 struct Stack {
     slabs: Vec<Slab>,
