@@ -87,10 +87,14 @@ fn a_sound_scheme_is_never_biased_however_short_its_runs() {
 }
 
 #[test]
-fn the_false_alarm_rate_is_split_over_the_commands_tests() {
-    let record = record("check --model ising2d --backend cpu --alpha 0.01", 0);
-    let shares: Vec<_> = record.checks.iter().filter_map(|check| Some(check.evidence.as_ref()?.alpha)).collect();
-    assert_eq!(shares, [0.005, 0.005]);
+fn the_false_alarm_rate_is_split_over_checks_and_looks() {
+    let shares = |runs| -> Vec<_> {
+        let record = record(&format!("check --model ising2d --backend cpu --alpha 0.01 {runs}"), 0);
+        record.checks.iter().filter_map(|check| Some(check.evidence.as_ref()?.alpha)).collect()
+    };
+    assert_eq!(shares("--runs 1024"), [0.005, 0.005]);
+    // A first look leaves half for those that might follow.
+    assert_eq!(shares(""), [0.0025, 0.0025]);
 }
 
 #[test]

@@ -30,7 +30,7 @@ fn run_times_and_checks_every_model_on_every_device_and_writes_the_report() {
     for about in spincheck_models::REGISTRY.iter().map(|model| model.about()) {
         let timed = record.timings.iter().map(|timing| &timing.case).filter(|case| case.model == about.name);
         assert_eq!(timed.map(|case| case.backend.clone()).collect::<BTreeSet<_>>(), present);
-        for name in about.checks.iter().chain(&["state-hash"]) {
+        for name in about.equilibrium_checks.iter().chain(about.kinetic_checks) {
             let own = record.checks.iter().filter(|check| check.case.model == about.name && check.check == *name);
             let verdicts: Vec<_> = own.map(|check| check.verdict).collect();
             assert!(
@@ -49,8 +49,8 @@ fn run_times_and_checks_every_model_on_every_device_and_writes_the_report() {
 #[test]
 fn a_timing_follows_from_its_own_samples() {
     let timing = record("bench --model ising2d --size 100x50 --runs 3 --budget 20ms", 0).timings.remove(0);
-    let updates = 15_000.0 * timing.steps_per_sample as f64;
-    let slower = timing.samples_s.iter().filter(|&&seconds| updates / seconds < timing.updates_per_s.value).count();
+    let rates = timing.samples_s.iter().zip(&timing.sample_steps).map(|(seconds, steps)| 15_000.0 * steps / seconds);
+    let slower = rates.filter(|&rate| rate < timing.updates_per_s.value).count();
     assert!(slower.abs_diff(timing.samples_s.len() / 2) <= 1);
     assert!(
         timing.updates_per_s.low <= timing.updates_per_s.value
@@ -70,7 +70,7 @@ fn the_record_has_the_documented_fields_and_nothing_else_is_printed() {
     assert_eq!([&record["format"], &record["timings"], &record["checks"]], [&json!(1), &json!([]), &json!([])]);
     let series = &record["series"][0];
     let case = json!({ "model": "ising2d", "backend": "cpu", "scheme": "checkerboard", "size": [8, 6], "runs": 1,
-        "threads": 1, "ranks": 1, "rng": "philox", "seed": 7, "trajectory": 1,
+        "threads": 1, "ranks": 1, "rng": "philox", "seed": 7, "trajectory": 2,
         "params": { "T": 3.0, "h": 0.0, "rule": "metropolis", "start": "hot" } });
     case.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(&series["case"][key], value, "{key}"));
     assert_eq!(series["t"], json!([10, 20, 25]));

@@ -6,7 +6,10 @@ use crate::binary::record;
 use crate::equipment::gpu_setups;
 
 fn hash(options: &str) -> String {
-    record(&format!("sim --model ising2d {options}"), 0).series.remove(0).state_hash
+    record(&format!("sim {} {options}", if options.contains("--model") { "" } else { "--model ising2d" }), 0)
+        .series
+        .remove(0)
+        .state_hash
 }
 
 fn assert_same_everywhere(case: &str, slab_counts: &[u32]) {
@@ -50,6 +53,41 @@ fn sequential_gives_one_hash() {
 }
 
 #[test]
+fn exact_growth_gives_one_hash_at_every_size_and_cut() {
+    for case in
+        ["--size 64", "--size 10x6 --runs 7", "--size 1002x36", "--size 4", "--size 30x12 --runs 50 --set p=0.4"]
+    {
+        assert_same_everywhere(&format!("--model kpz {case} --at 3,400"), &[1, 3]);
+    }
+}
+
+#[test]
+fn every_scheme_of_growth_gives_one_hash() {
+    for case in [
+        "checkerboard --size 24 --runs 9 --set p=0.6 --set q=0.2",
+        "sequential --size 34x8 --runs 3",
+        "sequential --size 16 --runs 3 --set q=0.5",
+        "tiled --size 512x48",
+        "tiled:tile=12,order=fixed,origin=fixed --size 36x24 --runs 3 --set p=0.5",
+        "tiled:tile=128 --size 256",
+        "tiled:tile=8,hits=single --size 40",
+        "dead-border --size 96x64",
+        "two-layer --size 512",
+        "two-layer:tile=24,inner=6 --size 72x24 --runs 3 --set q=0.3",
+        "two-layer:tile=72,inner=2 --size 72",
+    ] {
+        assert_same_everywhere(&format!("--model kpz --scheme {case} --at 8"), &[1]);
+    }
+}
+
+#[test]
+fn tiled_spins_give_one_hash() {
+    for scheme in ["tiled", "dead-border:tile=16", "two-layer:tile=32,inner=8"] {
+        assert_same_everywhere(&format!("--scheme {scheme} --size 96x32 --runs 2 --set h=0.1 --at 8"), &[1]);
+    }
+}
+
+#[test]
 fn measuring_leaves_the_trajectory_alone_and_is_the_same_on_every_gpu() {
     let case = "sim --model ising2d --size 26 --runs 50 --set h=0.1 --until 600 --every 2";
     let measured = record(&format!("{case} --backend cpu"), 0).series.remove(0);
@@ -67,14 +105,17 @@ fn measuring_leaves_the_trajectory_alone_and_is_the_same_on_every_gpu() {
 /// These are the program's own hashes. If they change, `TRAJECTORY_VERSION` has to rise with them.
 #[test]
 fn the_trajectory_is_that_of_its_version() {
-    let hashes = [
+    let cases = [
         "--size 1000",
         "--size 24 --runs 9 --set h=0.2 --set rule=heat-bath",
         "--size 10 --runs 2 --scheme sequential",
-    ]
-    .map(|case| hash(&format!("{case} --at 10 --backend cpu")));
+        "--model kpz",
+        "--model kpz --scheme two-layer",
+        "--model kpz --scheme tiled:hits=single --set q=0.5",
+    ];
+    let hashes = cases.map(|case| hash(&format!("{case} --at 10 --backend cpu"))[..8].to_string());
     assert_eq!(
         (spincheck_kernels::TRAJECTORY_VERSION, hashes.join(" ").as_str()),
-        (1, "dcfae0dee00c50d6 57f158d935decccb 58511ddbec3246f7")
+        (2, "dcfae0de 57f158d9 5e63bf2d 29683768 47aa1dd3 50d5b307")
     );
 }

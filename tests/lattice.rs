@@ -2,16 +2,17 @@
 
 use proptest::prelude::*;
 use spincheck_kernels::backend::{Cpu, Engine, InstructionSet};
-use spincheck_kernels::lattice::{Clock, Lattice, Proposal, Rule, Scheme, Spec};
+use spincheck_kernels::lattice::{Lattice, Scheme, Spec};
 use spincheck_kernels::rng::Seed;
-use spincheck_kernels::{Result, Word};
+use spincheck_kernels::rule::{Neighbours, Proposal, Rule};
+use spincheck_kernels::{Bits, Result, Word};
 
 use crate::equipment::{open_gpus, seeded};
 
 /// A cellular automaton that tells all four neighbours apart. It tallies the site and each neighbour's likeness.
 struct Automaton;
 
-impl Rule for Automaton {
+impl Rule<2> for Automaton {
     type Classes<W: Word> = [W; 0];
     type Tallies<W: Word> = [W; 3];
 
@@ -19,11 +20,11 @@ impl Rule for Automaton {
         vec![0.0]
     }
 
-    fn propose<W: Word>(&self, _: W, [left, right, above, below]: [W; 4]) -> Proposal<W, [W; 0]> {
-        Proposal { certain: left ^ (right & (above | !below)), classes: [] }
+    fn propose<W: Word>(&self, _: W, [[left, right], [above, below]]: Neighbours<W, 2>, odd: W) -> Proposal<W, [W; 0]> {
+        Proposal { certain: left ^ (right & (above | !below)) ^ odd, classes: [] }
     }
 
-    fn tally<W: Word>(&self, site: W, [left, right, above, below]: [W; 4]) -> [W; 3] {
+    fn tally<W: Word>(&self, site: W, [[left, right], [above, below]]: Neighbours<W, 2>) -> [W; 3] {
         [!site, site & left & !above, right & below & site]
     }
 }
@@ -47,7 +48,7 @@ impl Plain {
         for colour in 0..2 {
             for index in (0..old.sites.len()).filter(|index| (index % old.width + index / old.width) % 2 == colour) {
                 let [left, right, above, below] = if all_at_once { old.around(index) } else { self.around(index) };
-                self.sites[index] ^= left ^ (right && (above || !below));
+                self.sites[index] ^= left ^ (right && (above || !below)) ^ (colour == 1);
             }
         }
     }
@@ -59,6 +60,11 @@ impl Plain {
         };
         (0..3).map(|tally| (0..self.sites.len()).filter(|&index| marks(index)[tally]).count() as u64).collect()
     }
+}
+
+/// One run's sites, row by row.
+pub fn sites(bits: &Bits, run: u32) -> Vec<bool> {
+    (0..bits.rows()).flat_map(|row| (0..bits.width()).map(move |x| bits.get(run, row, x))).collect()
 }
 
 fn layouts() -> impl Strategy<Value = (Spec, u32)> {
@@ -73,13 +79,14 @@ fn layouts() -> impl Strategy<Value = (Spec, u32)> {
 fn assert_follows_plain_array(spec: Spec, engine: Engine, slabs: u32) -> Result<()> {
     let mut lattice = Lattice::start(Automaton, spec, engine, slabs)?;
     let watched = [0, spec.runs / 2, spec.runs - 1];
-    let before = watched.map(|run| lattice.snapshot(run));
+    let before = lattice.snapshot()?;
     let counts = lattice.observe(&[3])?;
-    for (run, sites) in watched.into_iter().zip(before) {
-        let mut plain = Plain { width: spec.size[0] as usize, sites: sites? };
+    let after = lattice.snapshot()?;
+    for run in watched {
+        let mut plain = Plain { width: spec.size[0] as usize, sites: sites(&before, run) };
         assert_eq!(plain.sites.len() as u32, spec.size[0] * spec.size[1]);
         (0..3).for_each(|_| plain.sweep(spec.scheme == Scheme::AllAtOnce));
-        assert!(lattice.snapshot(run)? == plain.sites, "run {run} differs");
+        assert!(sites(&after, run) == plain.sites, "run {run} differs");
         assert_eq!(counts[3 * run as usize..][..3], plain.tallies());
     }
     Ok(())
@@ -104,9 +111,9 @@ fn every_gpu_sweeps_and_counts_as_a_plain_array_does() {
 }
 
 /// Flips a clear site with the first chance, and a set one with the second. It tallies the set sites.
-struct Coin([f64; 2]);
+pub struct Coin(pub [f64; 2]);
 
-impl Rule for Coin {
+impl<const D: usize> Rule<D> for Coin {
     type Classes<W: Word> = [W; 1];
     type Tallies<W: Word> = [W; 1];
 
@@ -115,12 +122,12 @@ impl Rule for Coin {
     }
 
     #[inline(always)]
-    fn propose<W: Word>(&self, site: W, _: [W; 4]) -> Proposal<W, [W; 1]> {
+    fn propose<W: Word>(&self, site: W, _: Neighbours<W, D>, _: W) -> Proposal<W, [W; 1]> {
         Proposal { certain: site.splat(0), classes: [site] }
     }
 
     #[inline(always)]
-    fn tally<W: Word>(&self, site: W, _: [W; 4]) -> [W; 1] {
+    fn tally<W: Word>(&self, site: W, _: Neighbours<W, D>) -> [W; 1] {
         [site]
     }
 }
@@ -160,21 +167,6 @@ fn chances_of_zero_and_one_are_exact() -> Result<()> {
         coin([1.0, 0.0], [1000, 1002], 1, Scheme::Checkerboard, false)?.observe(&[0, 1, 9])?,
         [0, 1_002_000, 1_002_000]
     );
-    Ok(())
-}
-
-#[test]
-fn sequential_picks_every_site_alike() -> Result<()> {
-    let runs = 2000;
-    let mut lattice = coin([1.0, 0.0], [70, 6], runs, Scheme::Sequential(Clock::Poisson), false)?;
-    lattice.advance(1)?;
-    let mut hits = vec![0.0; 70 * 6];
-    for run in 0..runs {
-        hits.iter_mut().zip(lattice.snapshot(run)?).for_each(|(hits, hit)| *hits += f64::from(hit));
-    }
-    let chance = 1.0 - (-1f64).exp();
-    let (mean, variance) = (f64::from(runs) * chance, f64::from(runs) * chance * (1.0 - chance));
-    assert!(hits.iter().all(|hits| (hits - mean).abs() < 5.0 * variance.sqrt()));
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use spincheck_kernels::Result;
 use spincheck_kernels::backend::Launch;
-use spincheck_kernels::record::{Kernel, Recorder};
+use spincheck_kernels::record::{Atomic, Kernel, Recorder};
 
 use crate::equipment::open_gpus;
 
@@ -35,7 +35,7 @@ fn threads_see_each_others_shared_words_and_their_sums_add_up() -> Result<()> {
             k.barrier();
         });
         out.group_add(k.group(), 0, held.get());
-        k.when(k.thread().below(k.constant(2)), || out.atomic_add(k.thread(), 3, held.get()));
+        k.when(k.thread().below(k.constant(2)), || out.atomic(Atomic::Add, k.thread(), 3, held.get()));
     })?;
     for (name, mut gpu) in open_gpus() {
         let (program, out) = (gpu.compile(&kernel)?, gpu.allocate(5)?);

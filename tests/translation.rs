@@ -7,6 +7,7 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 use spincheck_kernels::Result;
 use spincheck_kernels::backend::{Buffer, Engine, Gpu, Launch, Limits, Program, nvrtc};
 use spincheck_kernels::ceiling::Generator;
+use spincheck_kernels::front::Front;
 use spincheck_kernels::record::{Kernel, WgslFeatures};
 use spincheck_kernels::rng::Seed;
 use spincheck_models::Params;
@@ -53,18 +54,32 @@ fn kernels() -> Result<Vec<Kernel>> {
     let kernels = Rc::default();
     let engine = || Engine::Gpu(Box::new(Collector(Rc::clone(&kernels))));
     Generator::new(engine())?;
-    let model = spincheck_models::find("ising2d")?;
+    let mut cases = vec![
+        ("ising2d", "rule=metropolis", 131_072, 1, "checkerboard"),
+        ("ising2d", "rule=metropolis", 64, 1, "all-at-once"),
+        ("ising2d", "h=0.1", 256, 1, "two-layer"),
+        ("kpz", "p=1", 64, 1, "sequential:clock=fixed"),
+        ("kpz", "p=1", 4096, 1, "two-layer"),
+        ("kpz", "q=0.5", 64, 1, "dead-border"),
+        ("kpz", "q=0.5", 64, 1, "tiled:hits=single"),
+        ("kpz", "q=0.5", 64, 1, "checkerboard"),
+    ];
     for setting in ["rule=metropolis", "rule=heat-bath", "h=0.1"] {
+        let shapes = [(26, 100, "checkerboard"), (1002, 1, "checkerboard"), (26, 100, "sequential")];
+        cases.extend(shapes.map(|(edge, runs, scheme)| ("ising2d", setting, edge, runs, scheme)));
+    }
+    for (name, setting, edge, runs, scheme) in cases {
+        let model = spincheck_models::find(name)?;
         let params = Params::parse(model.about().keys, [setting])?;
-        let mut cases = vec![(26, 100, "checkerboard"), (1002, 1, "checkerboard"), (26, 100, "sequential")];
-        if setting == "rule=metropolis" {
-            cases.extend([(131_072, 1, "checkerboard"), (64, 1, "all-at-once"), (64, 1, "sequential:clock=fixed")]);
-        }
-        for (edge, runs, scheme) in cases {
-            let mut ensemble = model.configure(&[edge], runs, &params, Some(scheme))?.start(engine(), Seed(1), 1)?;
-            ensemble.observe(&[1])?;
-            ensemble.state_hash()?;
-        }
+        let mut ensemble = model.configure(&[edge], runs, &params, Some(scheme))?.start(engine(), Seed(1), 1)?;
+        ensemble.observe(&[1], &mut |_, _| ())?;
+        ensemble.state_hash(1)?;
+    }
+    // The collector's zeros read as a front whose earliest site is later than any time.
+    for (edge, slabs) in [(26, 1), (1024, 2)] {
+        let start = || Front::start([edge; 2], 3, Seed(1), engine(), slabs);
+        start()?.advance(4)?;
+        start()?.observe(&[1.0], &mut |_, _| ())?;
     }
     let mut kernels = kernels.take();
     kernels.sort_by_cached_key(Kernel::cuda);

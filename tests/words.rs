@@ -20,6 +20,7 @@ enum Step {
     Not,
     Product,
     CountOnes,
+    LeadingZeros,
     IfLess,
     IfZero,
     Blend,
@@ -42,7 +43,7 @@ fn expression() -> impl Strategy<Value = Expression> {
     let step = prop_oneof![
         3 => word().prop_map(Constant),
         6 => select(&[Add, Sub, Mul, And, Or, Xor, Shl, Shr][..]).prop_map(Binary),
-        4 => select(&[Not, Product, Product, CountOnes, IfLess, IfZero, Blend, Philox, Loop][..]),
+        4 => select(&[Not, Product, Product, CountOnes, LeadingZeros, IfLess, IfZero, Blend, Philox, Loop][..]),
         1 => (1..1u32 << 20).prop_map(Divide),
     ];
     prop::collection::vec((step, any::<[Index; 4]>()), 1..60)
@@ -62,6 +63,7 @@ fn evaluate<W: Word>(expression: &Expression, mut values: Vec<W>) -> Vec<W> {
             Step::Not => values.push(!a),
             Step::Product => values.extend(<[W; 2]>::from(a.mul_wide(b))),
             Step::CountOnes => values.push(a.count_ones()),
+            Step::LeadingZeros => values.push(a.leading_zeros()),
             Step::IfLess => values.push(a.if_less(b, c, d)),
             Step::IfZero => values.push(a.if_zero(b, c)),
             Step::Blend => values.push(a.blend(b, c)),

@@ -23,23 +23,26 @@ fn philox(criterion: &mut Criterion) {
     }
 }
 
-fn ising2d(criterion: &mut Criterion) {
+fn models(criterion: &mut Criterion) {
     let sweep: fn(&mut dyn Ensemble) = |ensemble| ensemble.advance(1).unwrap();
-    let measure: fn(&mut dyn Ensemble) = |ensemble| drop(ensemble.observe(&[0]).unwrap());
+    let measure: fn(&mut dyn Ensemble) = |ensemble| ensemble.observe(&[0], &mut |_, _| ()).unwrap();
     let cases = [
-        ("metropolis", 2048, 1, "checkerboard", "rule=metropolis", sweep),
-        ("heat-bath", 2048, 1, "checkerboard", "rule=heat-bath", sweep),
-        ("field", 2048, 1, "checkerboard", "h=0.1", sweep),
-        ("batch", 24, 8192, "checkerboard", "rule=metropolis", sweep),
-        ("sequential", 32, 256, "sequential", "rule=metropolis", sweep),
-        ("measure", 2048, 1, "checkerboard", "rule=metropolis", measure),
-        ("measure-batch", 24, 8192, "checkerboard", "rule=metropolis", measure),
+        ("ising2d/metropolis", 2048, 1, "checkerboard", "rule=metropolis", sweep),
+        ("ising2d/heat-bath", 2048, 1, "checkerboard", "rule=heat-bath", sweep),
+        ("ising2d/field", 2048, 1, "checkerboard", "h=0.1", sweep),
+        ("ising2d/batch", 24, 8192, "checkerboard", "rule=metropolis", sweep),
+        ("ising2d/sequential", 32, 256, "sequential", "rule=metropolis", sweep),
+        ("ising2d/measure", 2048, 1, "checkerboard", "rule=metropolis", measure),
+        ("ising2d/measure-batch", 24, 8192, "checkerboard", "rule=metropolis", measure),
+        ("kpz/two-layer", 512, 1, "two-layer", "p=1", sweep),
+        // One call makes four layers, or two depositions a site.
+        ("kpz/exact", 1024, 1, "exact", "p=1", sweep),
     ];
-    let model = spincheck_models::find("ising2d").unwrap();
     for (name, edge, runs, scheme, setting, work) in cases {
+        let model = spincheck_models::find(name.split('/').next().unwrap()).unwrap();
         let params = Params::parse(model.about().keys, [setting]).unwrap();
         let setup = model.configure(&[edge], runs, &params, Some(scheme)).unwrap();
-        let mut group = criterion.benchmark_group(format!("ising2d/{name}"));
+        let mut group = criterion.benchmark_group(name);
         group.throughput(Throughput::Elements((edge * edge * runs).into()));
         for instructions in InstructionSet::available() {
             let mut ensemble = setup.start(engine(instructions), Seed(1), 1).unwrap();
@@ -51,6 +54,6 @@ fn ising2d(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1)).sample_size(30);
-    targets = philox, ising2d
+    targets = philox, models
 }
 criterion_main!(benches);

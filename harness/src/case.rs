@@ -5,7 +5,7 @@ use std::fmt;
 use spincheck_kernels::TRAJECTORY_VERSION;
 use spincheck_kernels::backend::{Backend, Cpu, Device, InstructionSet, Tuning};
 use spincheck_kernels::rng::Seed;
-use spincheck_models::{About, Ensemble, Facts, Model, Params, Setup, Value};
+use spincheck_models::{Ensemble, Facts, Model, Params, Setup, Value};
 use spincheck_reports::{self as reports, Param};
 
 use crate::Result;
@@ -25,11 +25,14 @@ pub struct Case {
 }
 
 impl Case {
-    /// Fills in what `spec` leaves open, and refuses what the model cannot run.
-    pub fn resolve(spec: &CaseSpec, default_size: fn(&About) -> u32, seed: Seed) -> Result<Self> {
+    /// Fills in what `spec` leaves open, with a `large` size or a small one, and refuses what the model cannot run.
+    pub fn resolve(spec: &CaseSpec, large: bool, seed: Seed) -> Result<Self> {
         let model = spincheck_models::find(&spec.model)?;
         let params = Params::parse(model.about().keys, spec.set.iter().map(String::as_str))?;
-        let size = spec.size.as_ref().map_or_else(|| vec![default_size(model.about())], |size| size.0.clone());
+        let size = match &spec.size {
+            Some(size) => size.0.clone(),
+            None => vec![model.default_size(spec.scheme.as_deref(), large)?],
+        };
         let runs = spec.runs.unwrap_or(1);
         Ok(Self {
             facts: model.configure(&size, runs, &params, spec.scheme.as_deref())?.facts(),
@@ -67,6 +70,8 @@ impl Case {
         let on_cpu = device.backend == Backend::Cpu;
         let param = |value| match value {
             Value::Real(number) => Param::Number(number),
+            Value::Wholes(list) if list.len() == 1 => Param::Number(list[0].into()),
+            Value::Wholes(list) => Param::List(list.into_iter().map(f64::from).collect()),
             Value::Choice(word) => Param::Text(word.into()),
         };
         reports::Case {

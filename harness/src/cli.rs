@@ -42,6 +42,18 @@ enum Command {
     Run(Run),
     #[command(flatten)]
     Job(Box<Job>),
+    /// Measure the false-alarm rate, coverage and power of the checks
+    Calibrate {
+        /// Check jobs in TOML, in place of the built-in ones
+        #[arg(value_name = "PLAN.toml")]
+        plan: Option<PathBuf>,
+        /// The seeds to try each job under
+        #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+        repeats: u32,
+        /// The seed that those derive from [default: drawn]
+        #[arg(long)]
+        seed: Option<u64>,
+    },
     /// List the models, with their keys, schemes and checks
     List,
     /// List the devices of each backend, and why a backend is absent
@@ -62,6 +74,9 @@ struct Run {
     /// Keep to this backend, which must be present (repeatable)
     #[arg(long = "backend", value_name = "BACKEND", value_parser = crate::plan::named::<Backend>())]
     backends: Vec<Backend>,
+    /// The effect that every check puts up with, such as 0.1%
+    #[arg(long, value_parser = crate::plan::tolerance, allow_negative_numbers = true)]
+    tolerance: Option<f64>,
     /// The seed of the jobs that name none [default: drawn, and recorded]
     #[arg(long)]
     seed: Option<u64>,
@@ -87,8 +102,20 @@ impl Cli {
                 return self.deliver_listing(Pool::probe(Backend::VARIANTS, &[], self.require_hardware)?.record());
             }
             Command::Job(job) => (crate::prepare(&Plan { jobs: vec![(**job).clone()] }, &settings)?, self.out.clone()),
+            Command::Calibrate { plan, seed, .. } => {
+                let plan = plan.as_deref().map_or_else(|| Suite::Calibration.plan(), Plan::read)?;
+                if !plan.jobs.iter().all(|job| matches!(job, Job::Check(_))) {
+                    return Err(Error::Input("calibrate takes only [[check]] jobs".into()));
+                }
+                (crate::prepare(&plan, &Settings { seed: *seed, ..settings })?, self.out.clone())
+            }
             Command::Run(run) => {
-                let plan = run.plan.as_deref().map_or_else(|| run.suite.plan(), Plan::read)?.only(&run.models)?;
+                let plan = run
+                    .plan
+                    .as_deref()
+                    .map_or_else(|| run.suite.plan(), Plan::read)?
+                    .only(&run.models)?
+                    .tolerating(run.tolerance);
                 let settings =
                     Settings { seed: run.seed, backends: run.backends.clone(), time_everywhere: true, ..settings };
                 (crate::prepare(&plan, &settings)?, Some(self.out.clone().unwrap_or_else(fresh_folder)))
@@ -98,7 +125,11 @@ impl Cli {
         let spinner = ProgressBar::new_spinner();
         spinner.set_style(ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}").expect("a valid template"));
         spinner.enable_steady_tick(Duration::from_millis(250));
-        let record = prepared.run(|progress| spinner.set_message(progress));
+        let progress = |progress| spinner.set_message(progress);
+        let record = match self.command {
+            Command::Calibrate { repeats, .. } => prepared.calibrate(repeats, progress),
+            _ => prepared.run(progress),
+        };
         spinner.finish_and_clear();
         self.deliver(&record, folder)
     }

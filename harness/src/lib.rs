@@ -13,6 +13,7 @@
 //! # Ok::<(), spincheck::Error>(())
 //! ```
 
+mod calibration;
 mod case;
 mod catalogue;
 pub mod cli;

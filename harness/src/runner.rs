@@ -5,9 +5,10 @@ use spincheck_kernels::rng::Seed;
 use spincheck_reports::{Record, Remark};
 use strum::VariantArray;
 
+use crate::case::Case;
 use crate::devices::{Pool, fastest};
 use crate::jobs::{Ceilings, Reference, Resolved, Work};
-use crate::{Error, Plan, Result};
+use crate::{Error, Plan, Result, calibration};
 
 /// What holds for a whole command.
 #[derive(Debug, Clone)]
@@ -70,15 +71,41 @@ fn drawn_seed() -> Result<Seed> {
 
 impl Prepared {
     /// Runs the jobs in order, and tells `progress` of each as it starts.
-    pub fn run(&self, mut progress: impl FnMut(String)) -> Record {
+    pub fn run(&self, progress: impl FnMut(String)) -> Record {
         let mut record = Record { alpha: self.settings.alpha, ..self.pool.record() };
-        let tests: usize = self.jobs.iter().map(Resolved::statistical_tests).sum();
+        self.run_jobs(&self.jobs, &mut record, progress);
+        record
+    }
+
+    /// Runs each job as a command of its own under `repeats` seeds, and counts its verdicts.
+    pub fn calibrate(&self, repeats: u32, mut progress: impl FnMut(String)) -> Record {
+        let mut record = Record { alpha: self.settings.alpha, ..self.pool.record() };
+        for (number, job) in (0..).zip(&self.jobs) {
+            let mut outcomes = Vec::new();
+            for repeat in 0..repeats {
+                progress(format!("{job}: seed {} of {repeats}", repeat + 1));
+                let case = Case { seed: job.case.seed.child(number).child(repeat), ..job.case.clone() };
+                let mut outcome = Record::default();
+                self.run_jobs(&[Resolved { case, work: job.work.clone() }], &mut outcome, drop);
+                if !outcome.failures.is_empty() {
+                    record.failures.extend(outcome.failures);
+                    break;
+                }
+                outcomes.push(outcome.checks);
+            }
+            record.calibrations.extend(calibration::summarise(&outcomes, self.settings.alpha));
+        }
+        record
+    }
+
+    fn run_jobs(&self, jobs: &[Resolved], record: &mut Record, mut progress: impl FnMut(String)) {
+        let tests: usize = jobs.iter().map(Resolved::statistical_tests).sum();
         let alpha = self.settings.alpha / tests.max(1) as f64;
         let mut ceilings = Ceilings::default();
-        for (number, job) in (1..).zip(&self.jobs) {
+        for (number, job) in (1..).zip(jobs) {
             let case = &job.case;
             let warning = case.facts.known_flaw.map(|flaw| Remark { subject: case.to_string(), reason: flaw.into() });
-            let warning = warning.filter(|warning| !job.is_control() && !record.warnings.contains(warning));
+            let warning = warning.filter(|warning| !job.expects_flaws() && !record.warnings.contains(warning));
             record.warnings.extend(warning);
             let devices = match self.pool.matching(case) {
                 Ok(devices) => devices,
@@ -92,7 +119,7 @@ impl Prepared {
                 |record: &mut Record, devices: &[&Device], work: &mut dyn FnMut(&Device, &mut Record) -> Result<()>| {
                     for device in devices {
                         let subject = format!("{job} on {}", device.backend);
-                        progress(format!("job {number} of {}: {subject}", self.jobs.len()));
+                        progress(format!("job {number} of {}: {subject}", jobs.len()));
                         if let Err(error) = work(device, record) {
                             record.failures.push(Remark { subject, reason: error.to_string() });
                         }
@@ -102,19 +129,16 @@ impl Prepared {
             match &job.work {
                 Work::Bench(bench) => {
                     let devices = if self.settings.time_everywhere { &devices[..] } else { &best };
-                    on_each(&mut record, devices, &mut |device, record| {
+                    on_each(record, devices, &mut |device, record| {
                         bench.run(case, device, &reference, &mut ceilings, record)
                     });
                 }
                 Work::Check(check) => {
-                    on_each(&mut record, &best, &mut |device, record| check.equilibrium(case, device, alpha, record));
-                    on_each(&mut record, &devices, &mut |device, record| {
-                        check.state_hash(case, device, &reference, record)
-                    });
+                    on_each(record, &best, &mut |_, record| check.statistics(case, &devices, alpha, record));
+                    on_each(record, &devices, &mut |device, record| check.state_hash(case, device, &reference, record));
                 }
-                Work::Sim(sim) => on_each(&mut record, &best, &mut |device, record| sim.run(case, device, record)),
+                Work::Sim(sim) => on_each(record, &best, &mut |device, record| sim.run(case, device, record)),
             }
         }
-        record
     }
 }

@@ -1,6 +1,6 @@
 //! The exit status.
 
-use spincheck_reports::{Record, Verdict};
+use spincheck_reports::{Expected, Record, Verdict};
 
 use crate::Error;
 
@@ -22,11 +22,17 @@ pub enum Status {
 impl Status {
     /// The status of a command that made this record.
     pub fn of(record: &Record) -> Self {
-        if record.checks.iter().any(|check| check.is_finding()) {
+        if record.checks.iter().any(|check| check.is_finding())
+            || record.calibrations.iter().any(|found| found.too_many_alarms)
+        {
             Self::Finding
         } else if !record.failures.is_empty() {
             Self::CouldNotRun
-        } else if record.checks.iter().any(|check| check.verdict == Verdict::Inconclusive) {
+        } else if record
+            .checks
+            .iter()
+            .any(|check| check.verdict == Verdict::Inconclusive && check.expected == Expected::Pass)
+        {
             Self::Inconclusive
         } else {
             Self::Success

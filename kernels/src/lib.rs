@@ -4,17 +4,22 @@
 //! are printed as CUDA C and WGSL. Nothing here knows any model's physics.
 
 pub mod backend;
+mod bits;
 pub mod ceiling;
 mod divisor;
 mod error;
+pub mod front;
+pub mod grid;
 pub mod lattice;
 pub mod record;
 pub mod rng;
+pub mod rule;
 mod word;
 
+pub use bits::Bits;
 pub use divisor::Divisor;
 pub use error::{Error, Result};
 pub use word::{Op, Scalar, Word};
 
 /// Rises whenever some case and seed come to give another state hash.
-pub const TRAJECTORY_VERSION: u32 = 1;
+pub const TRAJECTORY_VERSION: u32 = 2;

@@ -44,7 +44,7 @@ impl Seed {
     /// The `index`-th of a family of unrelated seeds.
     pub fn child(self, index: u32) -> Self {
         let zero = Scalar(0);
-        let moment = Moment { key: self.key().map(Scalar), time: zero };
+        let moment = Moment::new(self, 0, zero);
         let [low, high, ..] = moment.stream(Purpose::Child, zero, Scalar(index)).block(zero);
         Self(u64::from(high.0) << 32 | u64::from(low.0))
     }
@@ -57,8 +57,14 @@ pub enum Purpose {
     Child,
     /// The number of attempts in a unit of time.
     Clock,
-    /// One attempt on a random site.
+    /// A worker's attempts on random sites.
     Pick,
+    /// Where the tiles lie, and the order of their parts.
+    Origin,
+    /// The part of a tile that a single hit goes to.
+    Part,
+    /// Waiting times.
+    Wait,
     /// The initial state of a colour.
     Start(usize),
     /// The update of a colour.
@@ -73,6 +79,9 @@ impl Purpose {
             Self::Child => 0,
             Self::Clock => 1,
             Self::Pick => 2,
+            Self::Origin => 3,
+            Self::Part => 4,
+            Self::Wait => 5,
             Self::Start(colour) => 16 + colour as u32,
             Self::Sweep(colour) => 32 + colour as u32,
         };
@@ -90,6 +99,13 @@ pub struct Moment<W> {
 }
 
 impl<W: Word> Moment<W> {
+    /// A moment in words like `zero`.
+    #[inline(always)]
+    pub fn new(seed: Seed, time: u32, zero: W) -> Self {
+        let [low, high] = seed.key();
+        Self { key: [zero + low, zero + high], time: zero + time }
+    }
+
     /// The numbers of one place in one system.
     #[inline(always)]
     pub fn stream(self, purpose: Purpose, system: W, place: W) -> Stream<W> {

@@ -51,6 +51,9 @@ pub trait Word: Copy + Operators<Self> + Operators<u32> + Not<Output = Self> {
     /// The number of set bits.
     fn count_ones(self) -> Self;
 
+    /// The number of clear bits above the highest set one.
+    fn leading_zeros(self) -> Self;
+
     /// `then` if `self < bound`, else `otherwise`.
     fn if_less(self, bound: Self, then: Self, otherwise: Self) -> Self;
 
@@ -65,6 +68,18 @@ pub trait Word: Copy + Operators<Self> + Operators<u32> + Not<Output = Self> {
         pending: impl Fn(&[Self; N]) -> Self,
         step: impl Fn([Self; N]) -> [Self; N],
     ) -> [Self; N];
+
+    /// The larger of the two.
+    #[inline(always)]
+    fn max(self, other: Self) -> Self {
+        self.if_less(other, other, self)
+    }
+
+    /// The smaller of the two.
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        self.if_less(other, self, other)
+    }
 
     /// Bit by bit: `ones` where `self` is set, `zeros` where it is clear.
     #[inline(always)]
@@ -150,6 +165,11 @@ impl Word for Scalar {
     #[inline(always)]
     fn count_ones(self) -> Self {
         Self(self.0.count_ones())
+    }
+
+    #[inline(always)]
+    fn leading_zeros(self) -> Self {
+        Self(self.0.leading_zeros())
     }
 
     #[inline(always)]

@@ -4,19 +4,24 @@
 //! and list it in [`REGISTRY`].
 
 pub mod ising2d;
+pub mod kpz;
 mod model;
 mod names;
 mod params;
 mod schemes;
+mod seam;
+mod sites;
+mod study;
 
-pub use model::{About, Ensemble, Equilibrium, Estimator, Facts, Model, SchemeEntry, Setup, Truth};
+pub use model::{About, Ensemble, Facts, Model, SchemeEntry, Setup, Visitor};
 pub use names::unknown;
 pub use params::{Domain, Key, Params, Value};
+pub use study::{Equilibrium, Estimator, Formula, PowerLaw, Quantity, Study, Truth};
 
 use spincheck_kernels::Result;
 
 /// Every model.
-pub static REGISTRY: &[&dyn Model] = &[&ising2d::Ising2d];
+pub static REGISTRY: &[&dyn Model] = &[&ising2d::Ising2d, &kpz::Kpz];
 
 /// The model of that name.
 pub fn find(name: &str) -> Result<&'static dyn Model> {

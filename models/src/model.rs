@@ -1,10 +1,13 @@
 //! What a model offers the harness. A *step* is the model's unit of time, such as a sweep.
 
-use spincheck_kernels::Result;
 use spincheck_kernels::backend::Engine;
 use spincheck_kernels::rng::Seed;
+use spincheck_kernels::{Bits, Error, Result};
 
-use crate::{Key, Params};
+use crate::{Equilibrium, Estimator, Key, Params, PowerLaw, Study};
+
+/// Is given each time of a list, in order, with what was found then.
+pub type Visitor<'a, T> = &'a mut dyn FnMut(u64, &T);
 
 /// A kind of system.
 pub trait Model: Sync {
@@ -13,6 +16,9 @@ pub trait Model: Sync {
 
     /// Validates one case. Without a `scheme`, it takes one that is right for the case.
     fn configure(&self, size: &[u32], runs: u32, params: &Params, scheme: Option<&str>) -> Result<Box<dyn Setup>>;
+
+    /// An edge that suits a scheme: a large one for timing, or a small one for statistics.
+    fn default_size(&self, scheme: Option<&str>, large: bool) -> Result<u32>;
 }
 
 /// A valid case of a model.
@@ -26,24 +32,40 @@ pub trait Setup {
     /// The quantities that follow from time averages.
     fn averages(&self) -> Vec<Estimator>;
 
-    /// What is known exactly about its equilibrium.
-    fn equilibrium(&self) -> Equilibrium;
+    /// What is known exactly about its equilibrium, if it has one.
+    fn equilibrium(&self) -> Option<Equilibrium>;
+
+    /// The studies of its kinetics that these `checks` need. Those of late times run `until` then, if it is given.
+    fn studies(&self, checks: &[&str], until: Option<u64>) -> Result<Vec<Study>>;
 }
 
 /// The independent runs of a case, under way.
 pub trait Ensemble {
-    /// Takes more steps, and returns when the device has finished them.
+    /// Takes about so many more steps, and returns when the device has finished them.
     fn advance(&mut self, steps: u64) -> Result<()>;
 
+    /// The time that all runs have reached.
+    fn time(&self) -> f64;
+
+    /// The events so far, if the scheme makes those and no attempts: their name, and their number in all runs.
+    fn events(&self) -> Option<(&'static str, f64)> {
+        None
+    }
+
     /// Goes to each of the ascending `times` and measures there, which never alters the trajectory.
-    /// Values are ordered by time, then run, and each run has [`Facts::moments`] of them.
-    fn observe(&mut self, times: &[u64]) -> Result<Vec<f64>>;
+    /// Each run has [`Facts::moments`] values.
+    fn observe(&mut self, times: &[u64], visit: Visitor<[f64]>) -> Result<()>;
 
-    /// A digest of the state, the same on every backend.
-    fn state_hash(&mut self) -> Result<u64>;
+    /// The same, but gives the sites themselves.
+    fn snapshots(&mut self, _times: &[u64], _visit: Visitor<Bits>) -> Result<()> {
+        Err(Error::Input("this model has no lattice of bits".into()))
+    }
 
-    /// Whether one run's measurement is one that a sound state can give.
-    fn is_possible(&self, moments: &[f64]) -> bool;
+    /// A digest of the state at a time that has not been passed, the same on every backend.
+    fn state_hash(&mut self, time: u64) -> Result<u64>;
+
+    /// Whether every run is in a state that can occur.
+    fn is_sound(&mut self) -> Result<bool>;
 
     /// The pieces that each system was cut into.
     fn parts(&self) -> u32;
@@ -64,14 +86,14 @@ pub struct About {
     pub keys: &'static [Key],
     /// What `--scheme` takes.
     pub schemes: &'static [SchemeEntry],
-    /// The names of the first moments of a measurement.
+    /// What it measures.
     pub observables: &'static [&'static str],
-    /// The checks that some of its cases have a [`Truth`] for.
-    pub checks: &'static [&'static str],
-    /// The default size for timing.
-    pub large_size: u32,
-    /// The default size for statistics.
-    pub small_size: u32,
+    /// The checks of its equilibrium. Each applies to the cases that have a truth of that name.
+    pub equilibrium_checks: &'static [&'static str],
+    /// The checks of its kinetics.
+    pub kinetic_checks: &'static [&'static str],
+    /// The exponents that a series is fitted for.
+    pub power_laws: &'static [PowerLaw],
 }
 
 /// A scheme's description.
@@ -101,55 +123,18 @@ pub struct Facts {
     pub updates_per_step: f64,
     /// The fewest random words that an update takes.
     pub random_words_per_update: f64,
-    /// Whether the updates of one run come strictly one after another.
+    /// Whether sites are updated one by one, which takes a CPU about a hundred times as long as in bulk.
     pub serial: bool,
+    /// The steps that it takes to use every kernel, and the updates that scalar code makes in about a second.
+    pub proof: (u64, f64),
+    /// Whether the scheme claims the true kinetics, so that they are checked unasked.
+    pub claims_kinetics: bool,
     /// How many threads could be busy at once.
     pub workers: u64,
     /// The last time that can be reached.
     pub last_step: u64,
+    /// The names of the first values of a measurement.
+    pub observables: Vec<String>,
     /// The values in one run's measurement: the observables, then whatever estimators need beside them.
     pub moments: usize,
-}
-
-/// A function of the means of a measurement's moments.
-pub type Formula = Box<dyn Fn(&[f64]) -> f64>;
-
-/// A named quantity that follows from time averages.
-pub struct Estimator {
-    /// Its name in a record.
-    pub name: &'static str,
-    /// How it follows.
-    pub formula: Formula,
-    /// How far apart it can be for two states, if it is a plain mean; else infinity.
-    pub span: f64,
-}
-
-/// An equilibrium value that is exact at the case's size.
-pub struct Truth {
-    /// The quantity, named for the check.
-    pub estimator: Estimator,
-    /// Its value, which is not zero.
-    pub exact: f64,
-    /// Where that comes from.
-    pub source: &'static str,
-    /// The relative bound within which the check must confine a bias, to pass.
-    pub resolution: f64,
-    /// Whether sound runs from the two starts approach the value from opposite sides, once the
-    /// [relaxation time](Equilibrium::relaxation) has passed. Early on, they may overshoot.
-    pub bracketed: bool,
-}
-
-/// How to check a case's equilibrium.
-pub struct Equilibrium {
-    /// The parameter that chooses the initial state, and two of its values that lie far apart.
-    /// The first is a random state.
-    pub starts: (&'static str, [&'static str; 2]),
-    /// Steps enough to forget either, by a generous estimate.
-    pub relaxation: u64,
-    /// What both starts must agree on, beside the truths.
-    pub witnesses: Vec<Estimator>,
-    /// What can be checked.
-    pub truths: Vec<Truth>,
-    /// Why the model's other checks do not apply.
-    pub excuse: &'static str,
 }

@@ -6,6 +6,9 @@ use spincheck_kernels::{Error, Result};
 
 use crate::unknown;
 
+/// The most values in a list.
+const MAX_LIST: usize = 16;
+
 /// A setting that a model or a scheme takes.
 pub struct Key {
     /// Its name.
@@ -21,15 +24,21 @@ pub enum Domain {
     /// A number in a closed range.
     #[allow(missing_docs)]
     Real { default: f64, min: f64, max: f64 },
+    /// A whole number from 1 up, with its default.
+    Whole(u32),
+    /// Up to 16 times, separated by commas, with the one that is the default.
+    Times(u32),
     /// One of some words. The first is the default.
     Choice(&'static [&'static str]),
 }
 
 /// The value of a key.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Value {
     /// Of a [`Domain::Real`].
     Real(f64),
+    /// Of a [`Domain::Whole`], or of [`Domain::Times`].
+    Wholes(Vec<u32>),
     /// Of a [`Domain::Choice`].
     Choice(&'static str),
 }
@@ -39,25 +48,36 @@ impl Key {
     pub fn default_value(&self) -> Value {
         match self.domain {
             Domain::Real { default, .. } => Value::Real(default),
+            Domain::Whole(default) | Domain::Times(default) => Value::Wholes(vec![default]),
             Domain::Choice(choices) => Value::Choice(choices[0]),
         }
     }
 
     fn parse(&self, text: &str) -> Result<Value> {
         let Self { name, summary, domain } = self;
-        match *domain {
-            Domain::Real { default, min, max } => match text.parse::<f64>() {
-                // Adding zero turns −0 into 0.
-                Ok(number) if (min..=max).contains(&number) => Ok(Value::Real(number + 0.0)),
-                _ => Err(Error::Input(format!(
-                    "{name}={text} is not allowed; the {summary} must be {domain}, such as {name}={default:?}"
-                ))),
-            },
+        let wholes = || text.split(',').map(|item| item.trim().parse().ok()).collect::<Option<Vec<u32>>>();
+        let value = match *domain {
+            // Adding zero turns −0 into 0.
+            Domain::Real { min, max, .. } => {
+                text.parse().ok().filter(|x| (min..=max).contains(x)).map(|x: f64| Value::Real(x + 0.0))
+            }
+            Domain::Whole(_) => wholes().filter(|list| list.len() == 1 && list[0] > 0).map(Value::Wholes),
+            Domain::Times(_) => {
+                wholes().filter(|list| list.len() <= MAX_LIST && list.is_sorted_by(|a, b| a < b)).map(Value::Wholes)
+            }
             Domain::Choice(choices) => {
                 let choice = choices.iter().find(|&&choice| choice == text);
-                choice.map(|choice| Value::Choice(choice)).ok_or_else(|| unknown(name, text, choices.iter().copied()))
+                return choice
+                    .map(|choice| Value::Choice(choice))
+                    .ok_or_else(|| unknown(name, text, choices.iter().copied()));
             }
-        }
+        };
+        let default = self.default_value();
+        value.ok_or_else(|| {
+            Error::Input(format!(
+                "{name}={text} is not allowed; the {summary} must be {domain}, such as {name}={default}"
+            ))
+        })
     }
 }
 
@@ -65,6 +85,8 @@ impl fmt::Display for Domain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Real { min, max, .. } => write!(f, "a number from {min} to {max}"),
+            Self::Whole(_) => f.write_str("a whole number from 1 up"),
+            Self::Times(_) => write!(f, "a whole number of steps, or up to {MAX_LIST} in ascending order"),
             Self::Choice(choices) => f.write_str(&choices.join(" or ")),
         }
     }
@@ -74,6 +96,7 @@ impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Real(number) => number.fmt(f),
+            Self::Wholes(list) => list.iter().map(u32::to_string).collect::<Vec<_>>().join(",").fmt(f),
             Self::Choice(word) => word.fmt(f),
         }
     }
@@ -102,7 +125,7 @@ impl Params {
 
     /// Each key with its value.
     pub fn iter(&self) -> impl Iterator<Item = (&'static str, Value)> {
-        self.0.iter().copied()
+        self.0.iter().cloned()
     }
 
     /// The same, with another choice for one key.
@@ -119,6 +142,14 @@ impl Params {
         match self.get(key) {
             Some(Value::Real(number)) => number,
             _ => unreachable!("{key} is not declared as a number"),
+        }
+    }
+
+    /// The values of a key that was declared [`Domain::Whole`] or [`Domain::Times`].
+    pub fn wholes(&self, key: &str) -> Vec<u32> {
+        match self.get(key) {
+            Some(Value::Wholes(list)) => list,
+            _ => unreachable!("{key} is not declared as whole"),
         }
     }
 

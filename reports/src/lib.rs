@@ -9,9 +9,10 @@ mod record;
 mod spreadsheets;
 mod tables;
 mod text;
+mod tradeoff;
 
 pub use folder::{Folder, FolderError};
 pub use html::html;
-pub use numbers::percent;
+pub use numbers::bound;
 pub use record::*;
 pub use text::text;

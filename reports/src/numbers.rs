@@ -14,11 +14,12 @@ pub(crate) fn digits(value: f64, count: usize) -> String {
     }
 }
 
-/// A ratio in percent, rounded up to two digits so that a bound stays one.
-pub fn percent(ratio: f64) -> String {
-    let unit = 10f64.powf((100.0 * ratio).log10().floor() - 1.0);
-    let rounded = if unit > 0.0 { (100.0 * ratio / unit - 1e-9).ceil() * unit } else { 0.0 };
-    format!("{}%", digits(rounded, 2))
+/// A bound, in percent if it is `relative`, and rounded up to two digits so that it stays one.
+pub fn bound(value: f64, relative: bool) -> String {
+    let (value, sign) = if relative { (100.0 * value, "%") } else { (value, "") };
+    let unit = 10f64.powf(value.log10().floor() - 1.0);
+    let rounded = if unit > 0.0 { (value / unit - 1e-9).ceil() * unit } else { 0.0 };
+    format!("{}{sign}", digits(rounded, 2))
 }
 
 /// A ratio in percent, with its sign.
@@ -47,6 +48,6 @@ mod tests {
 
     #[test]
     fn a_bound_is_never_rounded_down() {
-        assert_eq!([0.001_21, 0.05, 0.0].map(percent), ["0.13%", "5.0%", "0%"]);
+        assert_eq!([0.001_21, 0.05, 0.0].map(|ratio| bound(ratio, true)), ["0.13%", "5.0%", "0%"]);
     }
 }

@@ -22,6 +22,8 @@ pub struct Record {
     pub checks: Vec<Check>,
     /// From `sim` jobs.
     pub series: Vec<Series>,
+    /// From `calibrate`.
+    pub calibrations: Vec<Calibration>,
     /// Backends that are absent.
     pub skipped: Vec<Remark>,
     /// Jobs that could not run.
@@ -35,7 +37,7 @@ pub struct Record {
 impl Record {
     /// Whether any job came to something.
     pub fn has_results(&self) -> bool {
-        !(self.timings.is_empty() && self.checks.is_empty() && self.series.is_empty())
+        !(self.timings.is_empty() && self.checks.is_empty() && self.series.is_empty() && self.calibrations.is_empty())
     }
 
     /// The record as JSON.
@@ -134,6 +136,8 @@ pub struct Case {
 pub enum Param {
     /// A number.
     Number(f64),
+    /// Several.
+    List(Vec<f64>),
     /// A word.
     Text(String),
 }
@@ -160,14 +164,16 @@ pub struct Timing {
     pub ns_per_update: Estimate,
     /// The time per update of one run (SUT).
     pub ns_per_update_of_one_run: Estimate,
-    /// Steps in each sample.
-    pub steps_per_sample: u64,
+    /// What a scheme that makes no attempts does make, by name, per second.
+    pub events_per_s: BTreeMap<String, f64>,
     /// The time that each sample took, in their order.
     pub samples_s: Vec<f64>,
+    /// The steps that each covered.
+    pub sample_steps: Vec<f64>,
     /// Whether the last samples differ clearly from the first.
     pub drifting: bool,
     /// Steps before the first sample.
-    pub warm_up_steps: u64,
+    pub warm_up_steps: f64,
     /// The time that each phase took.
     pub phases_s: Phases,
     /// Memory for the state, halos and padding included.
@@ -230,23 +236,118 @@ pub struct Check {
     pub check: String,
     /// What it found.
     pub verdict: Verdict,
-    /// `biased` for a control, else `pass`.
-    pub expected: Verdict,
-    /// Measured over exact, less one. For an exact check, 0 if it holds and 1 if not. None if there is no interval.
+    /// What it should have found.
+    pub expected: Expected,
+    /// Measured over true, less one; of a kinetic check, that of its decisive part.
+    /// For an exact check, 0 if it holds and 1 if not. None if there is no interval.
     pub effect: Option<Estimate>,
     /// The verdict's grounds, in a sentence.
     pub reason: String,
-    /// Of a statistical check.
+    /// Of an equilibrium check.
     pub evidence: Option<Evidence>,
+    /// Of a kinetic check: each comparison.
+    pub parts: Vec<Part>,
+    /// Of a `seam` check: the local observable over its mean, less one, by row and column of the tile's part.
+    pub map: Vec<Vec<f64>>,
     /// Of a hash check.
     pub proofs: Vec<Proof>,
 }
 
 impl Check {
+    /// The part that stands for it in comparisons between cases, whichever was decisive: the first.
+    pub fn lead(&self) -> Option<&Part> {
+        self.parts.first()
+    }
+
+    /// The part that its verdict and effect come from.
+    pub fn decisive(&self) -> Option<&Part> {
+        self.parts.iter().find(|part| part.decisive)
+    }
+
     /// Whether it shows a bias, or is a control that slipped through.
     pub fn is_finding(&self) -> bool {
-        (self.verdict == Verdict::Biased) != (self.expected == Verdict::Biased)
+        self.expected != Expected::Any && (self.verdict == Verdict::Biased) != (self.expected == Expected::Biased)
     }
+}
+
+/// The verdict that a job should get.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Expected {
+    /// A bias is a finding.
+    #[default]
+    Pass,
+    /// A control: anything but a bias is a finding.
+    Biased,
+    /// A survey: no verdict bears on the exit status.
+    Any,
+}
+
+/// One comparison of a kinetic check.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    /// What is compared.
+    pub quantity: String,
+    /// When.
+    pub t: u64,
+    /// What this comparison alone concludes.
+    pub verdict: Verdict,
+    /// Whether the check takes its verdict and effect from this one.
+    pub decisive: bool,
+    /// Whether the effect is a ratio less one, or else a difference.
+    pub relative: bool,
+    /// None if there is no interval.
+    pub effect: Option<Estimate>,
+    /// The case's value.
+    pub measured: Measured,
+    /// The true one.
+    pub reference: Measured,
+    /// The scheme that gave it, or none if symmetry did.
+    pub reference_scheme: Option<String>,
+    /// The runs of each scheme.
+    pub runs: u64,
+    /// The share of the false-alarm rate that its last look took.
+    pub alpha: f64,
+    /// The effect that is put up with.
+    pub tolerance: f64,
+    /// What stands in for a tolerance of zero.
+    pub resolution: f64,
+}
+
+/// How one check job fared under many seeds.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Calibration {
+    /// The case, with the first seed.
+    pub case: Case,
+    /// The checks of the job.
+    pub checks: Vec<String>,
+    /// `pass` for a clean case, whose alarms are false; else the alarms measure the power.
+    pub expected: Expected,
+    /// The seeds tried.
+    pub repeats: u64,
+    /// The share of them with any `biased` verdict, with a 95% interval.
+    pub alarms: Estimate,
+    /// The share in which every check passed.
+    pub passes: f64,
+    /// The first check's effect, averaged over the seeds.
+    pub mean_effect: Option<f64>,
+    /// Of a clean case: the share of all intervals that hold the true effect, zero.
+    pub coverage: Option<f64>,
+    /// Whether a clean case has significantly more alarms than `alpha` allows.
+    pub too_many_alarms: bool,
 }
 
 /// What a statistical check rests on.
@@ -297,6 +398,21 @@ pub struct Series {
     pub discard: Option<u64>,
     /// What follows from time averages, if `discard` is given.
     pub averages: BTreeMap<String, Measured>,
+    /// The integrated autocorrelation time of each of those, in steps, where the series was long enough to tell.
+    pub autocorrelation_times: BTreeMap<String, f64>,
+    /// Effective exponents, decade by decade, the latest first.
+    pub exponents: Vec<Exponent>,
+}
+
+/// An exponent fitted over a window of time.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Exponent {
+    /// Its name.
+    pub name: String,
+    /// The first and the last time of the fit.
+    pub window: [u64; 2],
+    /// With its jackknife error over runs.
+    pub value: Measured,
 }
 
 /// Means and standard errors over runs, in line with [`Series::t`].

@@ -31,7 +31,7 @@ pub(crate) struct Sheet {
     rows: fn(&Record) -> Rows<'_>,
 }
 
-pub(crate) const SHEETS: [Sheet; 4] = [
+pub(crate) const SHEETS: [Sheet; 6] = [
     Sheet {
         name: "timings.csv",
         columns: &[
@@ -52,6 +52,23 @@ pub(crate) const SHEETS: [Sheet; 4] = [
         columns: &["check", "verdict", "expected", "effect", "effect_low", "effect_high", "reason"],
         rows: checks,
     },
+    Sheet {
+        name: "kinetics.csv",
+        columns: &[
+            "check",
+            "quantity",
+            "t",
+            "verdict",
+            "relative",
+            "effect",
+            "effect_low",
+            "effect_high",
+            "measured",
+            "reference",
+        ],
+        rows: kinetics,
+    },
+    Sheet { name: "exponents.csv", columns: &["exponent", "from", "to", "mean", "error"], rows: exponents },
     Sheet { name: "series.csv", columns: &["t", "observable", "mean", "error"], rows: series },
     Sheet { name: "averages.csv", columns: &["discard", "quantity", "mean", "error"], rows: averages },
 ];
@@ -116,6 +133,33 @@ fn checks(record: &Record) -> Rows<'_> {
     Box::new(record.checks.iter().map(|check| {
         let verdicts = vec![text(&check.check), check.verdict.to_string(), check.expected.to_string()];
         (&check.case, [verdicts, estimate(check.effect), vec![text(&check.reason)]].concat())
+    }))
+}
+
+fn kinetics(record: &Record) -> Rows<'_> {
+    Box::new(record.checks.iter().flat_map(|check| {
+        check.parts.iter().map(move |part| {
+            let what = vec![
+                text(&check.check),
+                text(&part.quantity),
+                part.t.to_string(),
+                part.verdict.to_string(),
+                part.relative.to_string(),
+            ];
+            (
+                &check.case,
+                [what, estimate(part.effect), vec![number(part.measured.mean), number(part.reference.mean)]].concat(),
+            )
+        })
+    }))
+}
+
+fn exponents(record: &Record) -> Rows<'_> {
+    Box::new(record.series.iter().flat_map(|series| {
+        series.exponents.iter().map(move |fit| {
+            let [from, to] = fit.window.map(|time| time.to_string());
+            (&series.case, vec![text(&fit.name), from, to, number(fit.value.mean), number(fit.value.error)])
+        })
     }))
 }
 

@@ -3,7 +3,9 @@
 use std::fmt;
 
 use crate::numbers::{digits, measured, signed_percent};
-use crate::{Case, Check, Measured, Model, Param, Record, Remark, Series, Timing, Verdict};
+use crate::{
+    Calibration, Case, Check, Estimate, Expected, Measured, Model, Param, Part, Record, Remark, Series, Timing, Verdict,
+};
 
 /// A long series shows only about this many of its times.
 const SERIES_ROWS: usize = 20;
@@ -31,6 +33,7 @@ impl fmt::Display for Param {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Number(number) => number.fmt(f),
+            Self::List(numbers) => numbers.iter().map(f64::to_string).collect::<Vec<_>>().join(",").fmt(f),
             Self::Text(text) => text.fmt(f),
         }
     }
@@ -73,15 +76,24 @@ impl Check {
     pub(crate) fn tone(&self) -> &'static str {
         match self.verdict {
             _ if self.is_finding() => "bad",
+            Verdict::Biased | Verdict::Inconclusive if self.expected == Expected::Any => "",
             Verdict::Inconclusive => "open",
             _ => "good",
         }
     }
 
+    pub(crate) fn is_statistical(&self) -> bool {
+        self.evidence.is_some() || !self.parts.is_empty()
+    }
+
+    pub(crate) fn is_relative(&self) -> bool {
+        self.decisive().is_none_or(|part| part.relative)
+    }
+
     fn outcome(&self) -> String {
         match (self.expected, self.verdict) {
-            (Verdict::Biased, Verdict::Biased) => "biased (control, caught)".into(),
-            (Verdict::Biased, verdict) => format!("{verdict} (control, MISSED)"),
+            (Expected::Biased, Verdict::Biased) => "biased (control, caught)".into(),
+            (Expected::Biased, verdict) => format!("{verdict} (control, MISSED)"),
             (_, verdict) => verdict.to_string(),
         }
     }
@@ -106,10 +118,11 @@ pub(crate) fn grouped<'a, T: 'a>(
 pub(crate) fn timings(record: &Record) -> Vec<Table> {
     let row = |timing: &&Timing| {
         let rate = timing.updates_per_s;
+        let events = timing.events_per_s.iter().map(|(name, rate)| format!(" ({} {name}/s)", digits(*rate, 3)));
         let drift = if timing.drifting { ", drifting" } else { "" };
         vec![
             timing.case.engine(),
-            timing.case.systems(),
+            timing.case.systems() + &events.collect::<String>(),
             digits(rate.value, 4),
             format!("{} to {}{drift}", digits(rate.low, 4), digits(rate.high, 4)),
             digits(timing.ns_per_update.value, 3),
@@ -125,17 +138,81 @@ pub(crate) fn timings(record: &Record) -> Vec<Table> {
     grouped(&record.timings, |timing| timing.case.physics()).into_iter().map(table).collect()
 }
 
+fn effect(Estimate { value, low, high }: Estimate, relative: bool) -> String {
+    let [value, low, high] =
+        [value, low, high].map(|effect| if relative { signed_percent(effect) } else { digits(effect, 3) });
+    format!("{value} ({low} to {high})")
+}
+
+/// The comparisons of each case's kinetic checks.
+pub(crate) fn parts(record: &Record) -> Vec<Table> {
+    let row = |part: &Part| {
+        let shown = part.effect.map(|found| effect(found, part.relative)).unwrap_or_default();
+        let reference =
+            format!("{} ({})", measured(part.reference), part.reference_scheme.as_deref().unwrap_or("symmetry"));
+        vec![
+            part.quantity.clone(),
+            part.t.to_string(),
+            part.verdict.to_string(),
+            shown,
+            measured(part.measured),
+            reference,
+            part.runs.to_string(),
+        ]
+    };
+    let table = |(title, checks): (String, Vec<&Check>)| {
+        let mut parts: Vec<&Part> = checks.iter().flat_map(|check| &check.parts).collect();
+        parts.sort_by_key(|part| (part.t, &part.quantity));
+        Table::new(
+            title,
+            &["quantity", "t", "verdict", "effect", "measured", "true", "runs"],
+            parts.into_iter().map(row),
+        )
+    };
+    let title = |check: &Check| format!("Kinetics of {}, {}", check.case.physics(), check.case.edges());
+    grouped(&record.checks, title).into_iter().map(table).collect()
+}
+
+pub(crate) fn calibrations(record: &Record) -> Table {
+    let row = |found: &Calibration| {
+        let share = |share: f64| format!("{:.1}%", 100.0 * share);
+        let kind = if found.expected == Expected::Pass { "false alarms" } else { "power" };
+        let cells = vec![
+            format!(
+                "{kind} {} ({} to {})",
+                share(found.alarms.value),
+                share(found.alarms.low),
+                share(found.alarms.high)
+            ),
+            share(found.passes),
+            found.coverage.map(share).unwrap_or_default(),
+            found.mean_effect.map(|effect| digits(effect, 2)).unwrap_or_default(),
+            found.repeats.to_string(),
+            format!(
+                "{} {}, {}: {}",
+                found.case.model,
+                found.case.scheme,
+                found.case.systems(),
+                found.checks.join(", ")
+            ),
+        ];
+        Row { cells, tone: if found.too_many_alarms { "bad" } else { "" } }
+    };
+    let header = ["biased (95% interval)", "passed", "coverage", "mean effect", "seeds", "job"];
+    Table {
+        rows: record.calibrations.iter().map(row).collect(),
+        ..Table::new(format!("Calibration at alpha = {}", record.alpha), &header, [])
+    }
+}
+
 pub(crate) fn checks(record: &Record) -> Vec<Table> {
     let row = |check: &Check| {
-        let effect = check.effect.filter(|_| check.evidence.is_some()).map(|effect| {
-            let [value, low, high] = [effect.value, effect.low, effect.high].map(signed_percent);
-            format!("{value} ({low} to {high})")
-        });
+        let shown = check.effect.filter(|_| check.is_statistical()).map(|found| effect(found, check.is_relative()));
         let cells = [
             check.outcome(),
             check.check.clone(),
             check.case.engine(),
-            effect.unwrap_or_default(),
+            shown.unwrap_or_default(),
             check.reason.clone(),
         ];
         Row { cells: cells.into(), tone: check.tone() }
@@ -144,7 +221,7 @@ pub(crate) fn checks(record: &Record) -> Vec<Table> {
         rows: checks.into_iter().map(row).collect(),
         ..Table::new(title, &["verdict", "check", "backend", "effect", "grounds"], [])
     };
-    let title = |check: &Check| format!("{}, {}", check.case.physics(), check.case.systems());
+    let title = |check: &Check| format!("{}, {}", check.case.physics(), check.case.edges());
     grouped(&record.checks, title).into_iter().map(table).collect()
 }
 
@@ -185,14 +262,25 @@ pub(crate) fn series(series: &Series) -> Vec<Table> {
         series.state_hash
     );
     let header: Vec<&str> = std::iter::once("t").chain(observables.keys().map(String::as_str)).collect();
-    let averages = series.averages.iter().map(|(name, &value)| vec![name.clone(), measured(value)]);
+    let averages = series.averages.iter().map(|(name, &value)| {
+        vec![
+            name.clone(),
+            measured(value),
+            series.autocorrelation_times.get(name).map(|&time| digits(time, 2)).unwrap_or_default(),
+        ]
+    });
+    let exponents = series
+        .exponents
+        .iter()
+        .map(|fit| vec![fit.name.clone(), format!("{} to {}", fit.window[0], fit.window[1]), measured(fit.value)]);
     vec![
         Table::new(title, &header, (0..t.len()).rev().step_by(stride).rev().map(row)),
         Table::new(
             format!("Averages after t = {}", series.discard.unwrap_or_default()),
-            &["quantity", "value"],
+            &["quantity", "value", "autocorrelation time"],
             averages,
         ),
+        Table::new("Effective exponents", &["exponent", "window", "value"], exponents),
     ]
 }
 
@@ -235,11 +323,12 @@ pub(crate) fn tally(record: &Record) -> String {
         record.checks.iter().filter(|check| check.expected == expected && matches(check.verdict)).count()
     };
     let counts = [
-        (count(Verdict::Pass, |verdict| verdict == Verdict::Biased), "biased"),
-        (count(Verdict::Biased, |verdict| verdict != Verdict::Biased), "missed a planted fault"),
-        (count(Verdict::Pass, |verdict| verdict == Verdict::Inconclusive), "inconclusive"),
-        (count(Verdict::Pass, |verdict| verdict == Verdict::Pass), "passed"),
-        (count(Verdict::Biased, |verdict| verdict == Verdict::Biased), "caught a planted fault"),
+        (count(Expected::Pass, |verdict| verdict == Verdict::Biased), "biased"),
+        (count(Expected::Biased, |verdict| verdict != Verdict::Biased), "missed a planted fault"),
+        (count(Expected::Pass, |verdict| verdict == Verdict::Inconclusive), "inconclusive"),
+        (count(Expected::Pass, |verdict| verdict == Verdict::Pass), "passed"),
+        (count(Expected::Biased, |verdict| verdict == Verdict::Biased), "caught a planted fault"),
+        (count(Expected::Any, |_| true), "surveyed"),
     ];
     let parts: Vec<_> =
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();

@@ -1,7 +1,7 @@
 //! The record for a terminal.
 
-use crate::Record;
 use crate::tables::{self, Table};
+use crate::{Record, tradeoff};
 
 /// The record as plain tables. Failures and warnings are left to standard error.
 pub fn text(record: &Record) -> String {
@@ -9,9 +9,16 @@ pub fn text(record: &Record) -> String {
         .chain((!record.has_results() && record.failures.is_empty()).then(|| tables::devices(record)))
         .chain(tables::timings(record))
         .chain(record.series.iter().flat_map(tables::series))
+        .chain(tables::parts(record).into_iter().filter(|_| record.timings.is_empty()))
         .chain(tables::checks(record))
-        .chain([tables::remarks("Skipped", &record.skipped)]);
+        .chain([tables::calibrations(record)])
+        .chain(
+            [tables::remarks("Skipped", &record.skipped)]
+                .into_iter()
+                .filter(|_| record.has_results() || record.failures.is_empty()),
+        );
     let mut blocks: Vec<String> = tables.filter(|table| !table.rows.is_empty()).map(plain).collect();
+    blocks.extend(tradeoff::of(record).iter().map(|choice| choice.sentence() + "\n"));
     if let Some(check) = record.checks.first() {
         blocks.push(format!("{} Seed {}.\n", tables::tally(record), check.case.seed));
     }

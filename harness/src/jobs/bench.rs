@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use spincheck_kernels::backend::{Backend, Device, Tuning};
 use spincheck_kernels::ceiling::Generator;
+use spincheck_models::Ensemble;
 use spincheck_reports::{Estimate, Phases, Record, Timing, Verdict};
 
 use super::proof::exact_check;
@@ -18,6 +19,7 @@ const SAMPLES: u32 = 21;
 const MIN_SAMPLES: usize = 9;
 const CEILING_BUDGET: Duration = Duration::from_millis(200);
 
+#[derive(Clone)]
 pub struct Bench {
     pub budget: Duration,
 }
@@ -32,9 +34,11 @@ impl Ceilings {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(unknown) => {
                 let mut generator = Generator::new(device.open(tuning)?)?;
-                let timed = Timed::take(CEILING_BUDGET, u32::MAX.into(), |rounds| generator.draw(rounds))?;
-                let shortest = timed.samples.iter().copied().fold(f64::MAX, f64::min);
-                *unknown.insert(generator.words_per_round() * timed.steps as f64 / shortest)
+                let timed = Timed::take(CEILING_BUDGET, u32::MAX.into(), |rounds| {
+                    generator.draw(rounds).map(|()| rounds as f64)
+                })?;
+                let shortest = timed.per_step().into_iter().fold(f64::MAX, f64::min);
+                *unknown.insert(generator.words_per_round() / shortest)
             }
         })
     }
@@ -56,14 +60,22 @@ impl Bench {
             record.checks.push(check);
             return Ok(());
         }
-        let timed = Timed::take(self.budget, case.facts.last_step, |steps| ensemble.advance(steps))?;
-        let now = timed.warm_up_steps + timed.steps * timed.samples.len() as u64;
-        if !ensemble.observe(&[now])?.chunks(case.facts.moments).all(|run| ensemble.is_possible(run)) {
-            let reason = format!("after {now} steps, a run is in a state that cannot occur");
+        let events = |ensemble: &dyn Ensemble| ensemble.events().map_or(0.0, |(_, count)| count);
+        let mut events_before = Vec::new();
+        let timed = Timed::take(self.budget, case.facts.last_step, |steps| {
+            let before = ensemble.time();
+            events_before.push(events(&*ensemble));
+            ensemble.advance(steps).map(|()| ensemble.time() - before)
+        })?;
+        let sampling: f64 = timed.seconds.iter().sum();
+        let events_rate = (events(&*ensemble) - events_before[events_before.len() - timed.seconds.len()]) / sampling;
+        let events_per_s = ensemble.events().map(|(name, _)| (name.into(), events_rate)).into_iter().collect();
+        if !ensemble.is_sound()? {
+            let reason = "after timing, a run is in a state that cannot occur".into();
             record.checks.push(exact_check(case, device, "invariants", false, reason));
             return Ok(());
         }
-        let (seconds, updates) = (stats::median(&timed.samples), case.updates_per_step() * timed.steps as f64);
+        let (seconds, updates) = (stats::median(&timed.per_step()), case.updates_per_step());
         let times = |factor: f64| Estimate {
             value: seconds.value * factor,
             low: seconds.low * factor,
@@ -78,11 +90,12 @@ impl Bench {
             updates_per_s: rate,
             ns_per_update: times(1e9 / updates),
             ns_per_update_of_one_run: times(1e9 * f64::from(case.runs) / updates),
-            steps_per_sample: timed.steps,
-            drifting: stats::drifts(&timed.samples),
+            events_per_s,
+            drifting: stats::drifts(&timed.per_step()),
             warm_up_steps: timed.warm_up_steps,
-            phases_s: Phases { setup, proof, warm_up: timed.warm_up, sampling: timed.samples.iter().sum() },
-            samples_s: timed.samples,
+            phases_s: Phases { setup, proof, warm_up: timed.warm_up, sampling },
+            samples_s: timed.seconds,
+            sample_steps: timed.steps,
             bytes_per_site: ensemble.bytes() / case.updates_per_step(),
             ceiling_words_per_s: ceiling,
             share_of_ceiling: rate.value * case.facts.random_words_per_update / ceiling,
@@ -93,34 +106,40 @@ impl Bench {
     }
 }
 
-/// Samples of equally many steps, in seconds.
+/// Samples, each asked for equally many steps.
+#[derive(Default)]
 struct Timed {
-    warm_up_steps: u64,
+    warm_up_steps: f64,
     warm_up: f64,
-    steps: u64,
-    samples: Vec<f64>,
+    steps: Vec<f64>,
+    seconds: Vec<f64>,
 }
 
 impl Timed {
     /// Warms up for a quarter of the budget, finding how many steps fill a sample, and then samples. `advance`
-    /// returns when the device has finished, and is asked for fewer than `last_step` steps in all.
-    fn take(budget: Duration, last_step: u64, mut advance: impl FnMut(u64) -> Result<()>) -> Result<Self> {
+    /// returns the steps that it took when the device has finished, and is asked for fewer than `last_step` in all.
+    fn take(budget: Duration, last_step: u64, mut advance: impl FnMut(u64) -> Result<f64>) -> Result<Self> {
         let (budget, most) = (budget.as_secs_f64(), last_step / u64::from(4 * SAMPLES));
         let sample_time = budget / f64::from(SAMPLES);
         // The first step may compile kernels, so it is no part of the warm-up's quarter.
-        let ((), first) = clocked(|| advance(1))?;
-        let (mut steps, mut warm_up_steps, mut warm_up) = (1, 1, 0.0);
-        while warm_up < budget / 4.0 && warm_up_steps < u64::from(SAMPLES) * most {
-            let ((), seconds) = clocked(|| advance(steps))?;
-            (warm_up_steps, warm_up) = (warm_up_steps + steps, warm_up + seconds);
-            steps = ((steps as f64 * (sample_time / seconds).min(8.0)).round() as u64).clamp(1, most);
+        let (warm_up_steps, first) = clocked(|| advance(1))?;
+        let (mut timed, mut steps) = (Self { warm_up_steps, warm_up: first, ..Self::default() }, 1);
+        while timed.warm_up < first + budget / 4.0 && timed.warm_up_steps < f64::from(SAMPLES) * most as f64 {
+            let (taken, seconds) = clocked(|| advance(steps))?;
+            (timed.warm_up_steps, timed.warm_up) = (timed.warm_up_steps + taken, timed.warm_up + seconds);
+            steps = ((taken.max(steps as f64) * (sample_time / seconds).min(8.0)).round() as u64).clamp(1, most);
         }
-        let mut samples: Vec<f64> = Vec::new();
-        while samples.len() < MIN_SAMPLES
-            || (samples.len() < SAMPLES as usize && samples.iter().sum::<f64>() < 1.5 * budget)
+        while timed.seconds.len() < MIN_SAMPLES
+            || (timed.seconds.len() < SAMPLES as usize && timed.seconds.iter().sum::<f64>() < 1.5 * budget)
         {
-            samples.push(clocked(|| advance(steps))?.1);
+            let (taken, seconds) = clocked(|| advance(steps))?;
+            timed.steps.push(taken);
+            timed.seconds.push(seconds);
         }
-        Ok(Self { warm_up_steps, warm_up: first + warm_up, steps, samples })
+        Ok(timed)
+    }
+
+    fn per_step(&self) -> Vec<f64> {
+        self.seconds.iter().zip(&self.steps).map(|(seconds, steps)| seconds / steps).collect()
     }
 }

@@ -2,15 +2,17 @@
 
 mod bench;
 mod check;
+mod power_laws;
 mod proof;
-mod schedule;
 mod sim;
+mod time_averages;
 
 use std::fmt;
+use std::rc::Rc;
 use std::time::Instant;
 
 use spincheck_kernels::rng::Seed;
-use spincheck_models::Ensemble;
+use spincheck_reports::Expected;
 
 pub use bench::Ceilings;
 pub use check::check_names;
@@ -20,17 +22,15 @@ use crate::case::Case;
 use crate::plan::Job;
 use crate::{Error, Result};
 
-/// Measurements are fetched in batches of about this many values.
-const BATCH_VALUES: usize = 1 << 20;
-
 pub struct Resolved {
     pub case: Case,
     pub work: Work,
 }
 
+#[derive(Clone)]
 pub enum Work {
     Bench(bench::Bench),
-    Check(check::Check),
+    Check(Rc<check::Check>),
     Sim(sim::Sim),
 }
 
@@ -39,16 +39,15 @@ impl Resolved {
     pub fn new(job: &Job, seed: Seed) -> Result<Self> {
         Ok(match job {
             Job::Bench(spec) => {
-                let case = Case::resolve(&spec.case, |about| about.large_size, seed)?;
+                let case = Case::resolve(&spec.case, true, seed)?;
                 Self { case, work: Work::Bench(bench::Bench { budget: spec.budget }) }
             }
             Job::Check(spec) => {
-                let (case, check) =
-                    check::Check::new(spec, Case::resolve(&spec.case, |about| about.small_size, seed)?)?;
-                Self { case, work: Work::Check(check) }
+                let case = Case::resolve(&spec.case, false, seed)?;
+                Self { work: Work::Check(check::Check::new(spec, &case)?.into()), case }
             }
             Job::Sim(spec) => {
-                let case = Case::resolve(&spec.case, |about| about.small_size, seed)?;
+                let case = Case::resolve(&spec.case, false, seed)?;
                 Self { work: Work::Sim(sim::Sim::new(spec, &case)?), case }
             }
         })
@@ -59,8 +58,9 @@ impl Resolved {
         if let Work::Check(check) = &self.work { check.statistical_tests() } else { 0 }
     }
 
-    pub fn is_control(&self) -> bool {
-        matches!(&self.work, Work::Check(check) if check.is_control())
+    /// Whether it exists to find out about a flaw.
+    pub fn expects_flaws(&self) -> bool {
+        matches!(&self.work, Work::Check(check) if check.expected != Expected::Pass)
     }
 }
 
@@ -83,16 +83,6 @@ fn reachable(case: &Case, time: u64) -> Result<()> {
     } else {
         Err(Error::Input(format!("time {time} is too late; this model's clock ends at {last}")))
     }
-}
-
-/// Gives `visit` each of the `times`, with the moments of all runs then.
-fn sample(case: &Case, ensemble: &mut dyn Ensemble, times: &[u64], mut visit: impl FnMut(u64, &[f64])) -> Result<()> {
-    let values_per_time = case.runs as usize * case.facts.moments;
-    for batch in times.chunks(BATCH_VALUES.div_ceil(values_per_time)) {
-        let values = ensemble.observe(batch)?;
-        batch.iter().zip(values.chunks(values_per_time)).for_each(|(&time, values)| visit(time, values));
-    }
-    Ok(())
 }
 
 /// A result, and the seconds that it took.

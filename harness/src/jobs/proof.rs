@@ -2,11 +2,12 @@
 //!
 //! Kernels are compiled for their size, so the proof takes the case itself wherever the reference can afford it.
 //! If that leaves only a few steps, a smaller case follows, with enough to pass through every way that a backend
-//! batches its launches. Both start at random, since a frozen state would hide any fault.
+//! batches its launches. Both start at random where they can, since a frozen state would hide any fault.
 
 use std::cell::OnceCell;
 
 use spincheck_kernels::backend::{Backend, Device, InstructionSet, Tuning};
+use spincheck_models::Equilibrium;
 use spincheck_reports::{Check, Estimate, Proof, Verdict};
 
 use super::hex;
@@ -16,9 +17,6 @@ use crate::case::Case;
 pub const STATE_HASH: &str = "state-hash";
 
 const LONG_STEPS: u64 = 300;
-/// The updates that the reference does in about a second on one core, in bulk and one at a time.
-const UPDATES: f64 = (1 << 30) as f64;
-const SERIAL_UPDATES: f64 = (1 << 24) as f64;
 
 /// What the scalar reference makes of a case. It is worked out when first needed.
 pub struct Reference<'a> {
@@ -55,8 +53,7 @@ impl Trial {
 
 fn hashes(case: &Case, device: &Device, [early, late]: [u64; 2]) -> Result<[u64; 2]> {
     let mut ensemble = case.start(device)?;
-    let mut after = |steps| ensemble.advance(steps).and_then(|()| ensemble.state_hash());
-    Ok([after(early)?, after(late - early)?])
+    Ok([ensemble.state_hash(early)?, ensemble.state_hash(late)?])
 }
 
 /// The case with fewer runs, and then a smaller size, until a step takes at most `updates` or it can shrink no more.
@@ -77,12 +74,14 @@ impl<'a> Reference<'a> {
     }
 
     fn trials(&self) -> Result<Vec<Trial>> {
-        let allowance = if self.case.facts.serial { SERIAL_UPDATES } else { UPDATES };
-        let (key, [random, _]) = self.case.setup()?.equilibrium().starts;
-        let large = shrunk(Case { params: self.case.params.with(key, random), ..self.case.clone() }, allowance)?;
-        let small = shrunk(large.clone(), allowance / LONG_STEPS as f64)?;
-        let steps = (allowance / small.updates_per_step()).clamp(2.0, LONG_STEPS as f64) as u64;
-        let brief = (large.updates_per_step() > small.updates_per_step()).then(|| Trial::new(large, 2));
+        let ((few, allowance), mut case) = (self.case.facts.proof, self.case.clone());
+        if let Some(Equilibrium { starts: (key, [random, _]), .. }) = case.setup()?.equilibrium() {
+            case.params = case.params.with(key, random);
+        }
+        let (many, large) = (LONG_STEPS.max(2 * few), shrunk(case, 2.0 * allowance / few as f64)?);
+        let small = shrunk(large.clone(), allowance / many as f64)?;
+        let steps = ((allowance / small.updates_per_step()) as u64).clamp(few, many);
+        let brief = (large.updates_per_step() > small.updates_per_step()).then(|| Trial::new(large, few));
         brief.into_iter().chain([Trial::new(small, steps)]).collect()
     }
 
@@ -106,10 +105,8 @@ pub fn exact_check(case: &Case, device: &Device, name: &str, holds: bool, reason
         case: case.on(device),
         check: name.into(),
         verdict: if holds { Verdict::Pass } else { Verdict::Biased },
-        expected: Verdict::Pass,
         effect: Some(Estimate { value: effect, low: effect, high: effect }),
         reason,
-        evidence: None,
-        proofs: Vec::new(),
+        ..Check::default()
     }
 }

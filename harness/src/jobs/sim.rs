@@ -3,15 +3,18 @@
 use spincheck_kernels::backend::Device;
 use spincheck_reports::{Curve, Measured, Record, Series};
 
-use super::{hex, reachable, sample};
+use super::power_laws::PowerLawFits;
+use super::time_averages::TimeAverages;
+use super::{hex, reachable};
 use crate::case::Case;
 use crate::plan::{MAX_TIMES, SimSpec};
-use crate::stats::{RunMeans, mean_and_error};
+use crate::stats::mean_and_error;
 use crate::{Error, Result};
 
 /// The measurements up to `--until`, without `--every`.
 const DEFAULT_TIMES: u64 = 100;
 
+#[derive(Clone)]
 pub struct Sim {
     times: Vec<u64>,
     discard: Option<u64>,
@@ -34,31 +37,35 @@ impl Sim {
     }
 
     pub fn run(&self, case: &Case, device: &Device, record: &mut Record) -> Result<()> {
-        let (names, moments) = (case.model.about().observables, case.facts.moments);
+        let (names, moments, runs) = (&case.facts.observables, case.facts.moments, case.runs as usize);
         let mut ensemble = case.start(device)?;
         let mut curves = vec![Curve::default(); names.len()];
-        let mut means = self.discard.map(|discard| (discard, RunMeans::new(case.runs as usize, moments)));
-        sample(case, &mut *ensemble, &self.times, |time, values| {
+        let mut averages = self.discard.map(|discard| TimeAverages::new(discard, runs, moments));
+        let mut fits: Vec<_> =
+            case.model.about().power_laws.iter().map(|&law| PowerLawFits::new(law, &self.times)).collect();
+        ensemble.observe(&self.times, &mut |time, values| {
             for (observable, curve) in curves.iter_mut().enumerate() {
                 let Measured { mean, error } =
                     mean_and_error(values[observable..].iter().copied().step_by(moments)).into();
                 curve.mean.push(mean);
                 curve.error.push(error);
             }
-            means.iter_mut().filter(|(discard, _)| time > *discard).for_each(|(_, means)| means.add(values));
+            averages.iter_mut().for_each(|averages| averages.add(time, values));
+            fits.iter_mut().for_each(|fits| fits.add(time, values, moments));
         })?;
-        let estimators = case.setup()?.averages();
-        let averages = means.iter().flat_map(|(_, means)| {
-            estimators.iter().map(|estimator| (estimator.name.into(), means.jackknife(&estimator.formula).into()))
-        });
-        record.series.push(Series {
+        let mut series = Series {
             case: case.on(device),
-            state_hash: hex(ensemble.state_hash()?),
+            state_hash: hex(ensemble.state_hash(self.times[self.times.len() - 1])?),
             t: self.times.clone(),
-            observables: names.iter().map(|&name| name.into()).zip(curves).collect(),
+            observables: names.iter().cloned().zip(curves).collect(),
             discard: self.discard,
-            averages: averages.collect(),
-        });
+            exponents: fits.iter().flat_map(PowerLawFits::exponents).collect(),
+            ..Series::default()
+        };
+        if let Some(averages) = averages {
+            averages.report(&case.setup()?.averages(), &mut series);
+        }
+        record.series.push(series);
         Ok(())
     }
 }

@@ -67,9 +67,6 @@ fn job(kind: &str, table: &Table) -> Result<Job> {
             Value::Table(settings) => {
                 words.extend(settings.iter().map(|(name, value)| format!("--{key}={name}={}", word(value))))
             }
-            Value::Array(items) if key == "at" || key == "check" => {
-                words.push(format!("--{key}={}", items.iter().map(word).collect::<Vec<_>>().join(",")));
-            }
             _ => words.push(format!("--{key}={}", word(value))),
         }
     }
@@ -82,5 +79,9 @@ fn job(kind: &str, table: &Table) -> Result<Job> {
 }
 
 fn word(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), String::from)
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(word).collect::<Vec<_>>().join(","),
+        _ => value.to_string(),
+    }
 }

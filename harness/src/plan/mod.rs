@@ -8,7 +8,9 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Subcommand, ValueEnum, value_parser};
 use spincheck_kernels::backend::{Backend, InstructionSet};
+use spincheck_reports::Expected;
 
+pub(crate) use values::tolerance;
 pub use values::{MAX_TIMES, Size, Times};
 
 use crate::Result;
@@ -30,6 +32,16 @@ impl Plan {
         self.jobs.retain(|job| models.is_empty() || models.contains(&job.case().model));
         Ok(self)
     }
+
+    /// The same with one tolerance for all its checks, if one is given.
+    pub fn tolerating(mut self, tolerance: Option<f64>) -> Self {
+        for job in &mut self.jobs {
+            if let (Job::Check(check), Some(tolerance)) = (job, tolerance) {
+                check.tolerance = tolerance;
+            }
+        }
+        self
+    }
 }
 
 /// A built-in plan.
@@ -37,6 +49,11 @@ impl Plan {
 pub enum Suite {
     /// Every model, timed and checked, in under a minute on two cores
     Quick,
+    /// The speed and the bias of every scheme of kpz
+    Schemes,
+    /// The clean cases and graded faults of `calibrate`
+    #[value(skip)]
+    Calibration,
 }
 
 impl Suite {
@@ -44,6 +61,8 @@ impl Suite {
     pub fn plan(self) -> Result<Plan> {
         Plan::parse(match self {
             Self::Quick => include_str!("../../suites/quick.toml"),
+            Self::Schemes => include_str!("../../suites/schemes.toml"),
+            Self::Calibration => include_str!("../../suites/calibration.toml"),
         })
     }
 }
@@ -91,7 +110,7 @@ pub struct CaseSpec {
     /// The edge, or every edge: N or NxM [default: the model's]
     #[arg(long, allow_negative_numbers = true)]
     pub size: Option<Size>,
-    /// Independent systems [default: 1; for check, up to 1024 from each start]
+    /// Independent systems [default: 1; for check, as many as it takes to decide]
     #[arg(long, value_parser = value_parser!(u32).range(1..=i64::from(MAX_RUNS)), allow_negative_numbers = true)]
     pub runs: Option<u32>,
     /// A parameter of the model (repeatable)
@@ -134,15 +153,6 @@ pub struct BenchSpec {
     pub case: CaseSpec,
 }
 
-/// The verdict that a job should get.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Expect {
-    /// A bias is a finding
-    Pass,
-    /// A control: anything but a bias is a finding
-    Biased,
-}
-
 /// A `check` job.
 #[derive(Debug, Clone, Args)]
 pub struct CheckSpec {
@@ -152,13 +162,16 @@ pub struct CheckSpec {
     /// The relative effect to put up with, such as 0.001 or 0.1%
     #[arg(long, default_value = "0", value_parser = values::tolerance, allow_negative_numbers = true)]
     pub tolerance: f64,
-    /// The verdict that each check should get
-    #[arg(long, default_value = "pass")]
-    pub expect: Expect,
+    /// How long to sample for, while a check is undecided [default: 30s, or no limit with --runs]
+    #[arg(long, value_parser = values::budget)]
+    pub budget: Option<Duration>,
+    /// The verdict that each check should get: biased for a control, any for a survey
+    #[arg(long, default_value = "pass", value_parser = named::<Expected>())]
+    pub expect: Expected,
     /// The time to equilibrate for [default: the model's estimate]
     #[arg(long, value_name = "T", value_parser = values::time, allow_negative_numbers = true)]
     pub discard: Option<u64>,
-    /// The time to measure up to [default: four times --discard, or more]
+    /// The time to measure up to [default: the model's]
     #[arg(long, value_name = "T", value_parser = values::time, allow_negative_numbers = true)]
     pub until: Option<u64>,
     /// What to check.

@@ -64,7 +64,7 @@ fn logarithmic(text: &str) -> Option<Vec<u64>> {
 }
 
 /// A ratio, or a percentage.
-pub(super) fn tolerance(text: &str) -> Result<f64, String> {
+pub(crate) fn tolerance(text: &str) -> Result<f64, String> {
     let (number, unit) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
     match number.trim().parse::<f64>() {
         Ok(number) if number.is_finite() && number >= 0.0 => Ok(number / unit),

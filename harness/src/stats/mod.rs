@@ -1,11 +1,15 @@
 //! Statistics. They know no model.
 
+mod blocks;
+mod equilibrium;
+mod reading;
 mod runs;
 mod samples;
-mod start;
 mod verdict;
 
-pub use runs::{Measurement, RunMeans, mean_and_error};
+pub use blocks::blocked;
+pub use equilibrium::{Settling, judge_starts};
+pub use reading::{MIN_RUNS, Reading};
+pub use runs::{Formula, Measurement, Runs, mean_and_error};
 pub use samples::{drifts, median};
-pub use start::{MIN_RUNS, Start};
-pub use verdict::{Judgement, Settling, Standard};
+pub use verdict::{Judgement, Standard};

@@ -1,6 +1,6 @@
 //! The CPU backend: a pool of threads and an instruction set.
 
-use std::sync::{Barrier, Mutex, TryLockError};
+use std::sync::{Arc, Barrier, Mutex, TryLockError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
@@ -9,8 +9,9 @@ use super::{Backend, Device, Handle, InstructionSet, Task};
 use crate::{Error, Result};
 
 /// The open CPU.
+#[derive(Clone)]
 pub struct Cpu {
-    pool: ThreadPool,
+    pool: Arc<ThreadPool>,
     instructions: InstructionSet,
 }
 
@@ -20,7 +21,7 @@ impl Cpu {
         let instructions = instructions.unwrap_or_else(InstructionSet::widest).checked()?;
         let pool = ThreadPoolBuilder::new().num_threads(threads.unwrap_or_else(Self::all_threads)).build();
         let pool = pool.map_err(|error| Error::Device(format!("cannot start threads: {error}; lower --threads")))?;
-        Ok(Self { pool, instructions })
+        Ok(Self { pool: pool.into(), instructions })
     }
 
     /// How many threads this process can run at once.

@@ -6,9 +6,10 @@
 #![allow(unsafe_code)]
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::ffi::c_void;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use cudarc::driver::{
     CudaContext, CudaFunction, CudaGraph, CudaModule, CudaSlice, CudaStream, DevicePtr, DriverError, result, sys,
@@ -50,17 +51,26 @@ pub(super) fn devices() -> Result<Vec<Device>> {
             software: false,
             // SAFETY: the handle is the driver's own.
             memory: unsafe { result::device::total_mem(device) }? as u64,
-            handle: Handle::Cuda(Card { ordinal: ordinal as usize, driver_version: version, context: Arc::default() }),
+            handle: Handle::Cuda(Card {
+                ordinal: ordinal as usize,
+                driver_version: version,
+                context: Arc::default(),
+                code: Arc::default(),
+            }),
         })
     };
     (0..count).map(describe).collect()
 }
+
+/// Machine code by its source. A check starts the same kernels many times.
+type Code = Arc<Mutex<HashMap<String, Vec<u8>>>>;
 
 /// A CUDA device. Its context is slow to make, so it is made when first needed, and kept.
 #[derive(Clone)]
 pub(super) struct Card {
     ordinal: usize,
     driver_version: i32,
+    code: Code,
     context: Arc<OnceLock<std::result::Result<Arc<CudaContext>, DriverError>>>,
 }
 
@@ -75,6 +85,7 @@ impl Card {
             capability,
             // Graphs can hold overlapping launches from CUDA 12.3 on.
             overlaps: capability.0 >= 9 && self.driver_version >= 12_030,
+            code: self.code.clone(),
             graphs: HashMap::new(),
             free_memory: context.mem_get_info()?.0 as u64,
             buffers: Vec::new(),
@@ -89,6 +100,7 @@ pub(super) struct Cuda {
     /// Whether a kernel may be launched before the one ahead of it has ended.
     overlaps: bool,
     free_memory: u64,
+    code: Code,
     graphs: HashMap<Vec<Launch>, CudaGraph>,
     buffers: Vec<CudaSlice<u32>>,
     programs: Vec<Compiled>,
@@ -144,7 +156,10 @@ impl Gpu for Cuda {
     }
 
     fn compile(&mut self, kernel: &Kernel) -> Result<Program> {
-        let code = nvrtc::compile(kernel, self.capability)?;
+        let code = match self.code.lock().unwrap_or_else(PoisonError::into_inner).entry(kernel.cuda()) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(unknown) => unknown.insert(nvrtc::compile(kernel, self.capability)?).clone(),
+        };
         let module = self.stream.context().load_module(Ptx::from_binary(code))?;
         self.programs.push(Compiled {
             function: module.load_function(&kernel.name)?,

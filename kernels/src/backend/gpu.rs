@@ -38,6 +38,12 @@ impl Launch {
     }
 }
 
+/// `range` in pieces of at most `length`, such as one launch can take.
+pub(crate) fn pieces(range: Range<u32>, length: u32) -> impl Iterator<Item = Range<u32>> {
+    let (end, length) = (range.end, length.max(1));
+    range.step_by(length as usize).map(move |start| start..end.min(start.saturating_add(length)))
+}
+
 /// [`Gpu::repeat`], launch by launch.
 pub(super) fn repeat_singly(gpu: &mut (impl Gpu + ?Sized), launches: &[Launch], rounds: Range<u32>) -> Result<()> {
     let mut launches = launches.to_vec();

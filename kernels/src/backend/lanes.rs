@@ -7,9 +7,12 @@ use strum::VariantArray;
 use crate::word::operators;
 use crate::{Error, Op, Result, Scalar, Word};
 
+/// The most lanes that any instruction set has.
+pub const MAX_LANES: usize = 16;
+
 /// A [`Word`] on the CPU: independent lanes that move to and from memory together.
 pub trait Lanes: Word {
-    /// The number of lanes, at most 16.
+    /// The number of lanes.
     const COUNT: usize;
 
     /// The first [`COUNT`](Self::COUNT) words of a slice. `self` only lends the instruction set.
@@ -17,6 +20,9 @@ pub trait Lanes: Word {
 
     /// Overwrites the first [`COUNT`](Self::COUNT) words of a slice.
     fn store(self, to: &mut [u32]);
+
+    /// The entries of a table that the lanes number. Its length is a power of two, and numbers wrap around it.
+    fn look_up<const N: usize>(self, table: &[u32; N]) -> Self;
 
     /// `first`, `first + 1`, and so on.
     #[inline(always)]
@@ -111,6 +117,11 @@ impl Lanes for Scalar {
     }
 
     #[inline(always)]
+    fn look_up<const N: usize>(self, table: &[u32; N]) -> Self {
+        Self(table[self.0 as usize % N])
+    }
+
+    #[inline(always)]
     fn store(self, to: &mut [u32]) {
         to[0] = self.0;
     }
@@ -162,6 +173,14 @@ impl<S: Simd> Word for Vector<S> {
     }
 
     #[inline(always)]
+    fn leading_zeros(mut self) -> Self {
+        for lane in self.0.as_mut_slice() {
+            *lane = lane.leading_zeros();
+        }
+        self
+    }
+
+    #[inline(always)]
     fn if_less(self, bound: Self, then: Self, otherwise: Self) -> Self {
         Self(self.0.simd_lt(bound.0).select(then.0, otherwise.0))
     }
@@ -186,6 +205,20 @@ impl<S: Simd> Word for Vector<S> {
 
 impl<S: Simd> Lanes for Vector<S> {
     const COUNT: usize = S::u32s::LEN;
+
+    #[inline(always)]
+    fn look_up<const N: usize>(self, table: &[u32; N]) -> Self {
+        let numbers = self.0;
+        #[cfg(target_arch = "x86_64")]
+        if let Some(found) = super::gather::gather(self.0.token().level(), numbers.as_slice(), table) {
+            return self.load(&found);
+        }
+        Self(S::u32s::from_fn(
+            self.0.token(),
+            #[inline(always)]
+            |lane| table[numbers[lane] as usize % N],
+        ))
+    }
 
     #[inline(always)]
     fn load(self, from: &[u32]) -> Self {

@@ -4,14 +4,17 @@
 
 mod cpu;
 mod cuda;
+#[cfg(target_arch = "x86_64")]
+mod gather;
 mod gpu;
 mod lanes;
 pub mod nvrtc;
 mod wgpu;
 
 pub use cpu::{Cpu, host_memory};
+pub(crate) use gpu::pieces;
 pub use gpu::{Buffer, Gpu, Launch, Limits, MAX_GROUPS, Program};
-pub use lanes::{InstructionSet, Lanes, Task};
+pub use lanes::{InstructionSet, Lanes, MAX_LANES, Task};
 
 use crate::{Error, Result};
 
@@ -107,12 +110,25 @@ pub enum Engine {
 }
 
 impl Engine {
+    /// The CPU, for the host's share of the work.
+    pub fn host(&self) -> Result<Cpu> {
+        match self {
+            Self::Cpu(cpu) => Ok(cpu.clone()),
+            Self::Gpu(_) => Cpu::new(None, None),
+        }
+    }
+
+    /// The bytes available.
+    pub fn room(&self) -> f64 {
+        match self {
+            Self::Cpu(_) => host_memory() as f64,
+            Self::Gpu(gpu) => gpu.limits().memory as f64,
+        }
+    }
+
     /// Refuses `bytes` of state if they cannot fit, before anything is allocated.
     pub fn check_room(&self, bytes: f64) -> Result<()> {
-        let free = match self {
-            Self::Cpu(_) => host_memory(),
-            Self::Gpu(gpu) => gpu.limits().memory,
-        } as f64;
+        let free = self.room();
         if bytes <= free {
             return Ok(());
         }

@@ -3,6 +3,7 @@
 use super::layout::BAND;
 use super::slab::Frame;
 use crate::Word;
+use crate::rule::Neighbours;
 
 /// A slab's memory, seen from one bundle. Offsets are those of [`Frame::row`].
 pub(super) trait Cursor<W> {
@@ -55,18 +56,18 @@ impl<'f, W: Word> Bundle<'f, W> {
         sites
     }
 
-    /// For each row of `colour`, its neighbours in the order −x, +x, −y, +y. `sheet` holds the other colour.
+    /// For each row of `colour`, its neighbours. `sheet` holds the other colour.
     #[inline(always)]
-    pub fn neighbours(&self, memory: &impl Cursor<W>, colour: usize, sheet: usize) -> [[W; 4]; 4] {
+    pub fn neighbours(&self, memory: &impl Cursor<W>, colour: usize, sheet: usize) -> [Neighbours<W, 2>; 4] {
         let [a, b, c, d] = self.sites(memory, sheet);
         let rows = [memory.load(self.frame.row(sheet, -1)), a, b, c, d, memory.load(self.frame.row(sheet, 4))];
-        let mut neighbours = [self.live; 4];
+        let mut neighbours = [[[a; 2]; 2]; 4];
         for (row, around) in neighbours.iter_mut().enumerate() {
             let (above, level, below) = (rows[row], rows[row + 1], rows[row + 2]);
             let offset = self.frame.row(sheet, row as i32);
             *around = match (row + colour) % 2 {
-                0 => [self.previous(memory, offset, level), level, above, below],
-                _ => [level, self.next(memory, offset, level), above, below],
+                0 => [[self.previous(memory, offset, level), level], [above, below]],
+                _ => [[level, self.next(memory, offset, level)], [above, below]],
             };
         }
         neighbours

@@ -1,9 +1,11 @@
 //! Colour sweeps: all sites of one colour at once, since no two of them are neighbours.
 
+use super::Dynamics;
 use super::bundle::{Bundle, Cursor};
-use super::{Dynamics, Rule};
+use super::slab::Frame;
 use crate::Word;
 use crate::rng::{Moment, Purpose};
+use crate::rule::Rule;
 
 /// The sheet that keeps a copy of colour 0, in schemes that have three.
 pub(super) const SPARE: usize = 2;
@@ -25,13 +27,22 @@ pub(super) enum Step {
     Pass(Pass),
     /// Brings a sheet's halos up to date between slabs.
     Exchange(usize),
+    /// Brings the anchors up to date, if the rule has any, before the origin's neighbours change.
+    Follow,
+}
+
+/// The new anchor of a run of the top slab of a stack. `load` takes an index and an offset.
+pub(super) fn follow<W: Word>(rule: &impl Rule<2>, frame: &Frame, run: W, load: impl Fn(W, u32) -> W) -> W {
+    let (weave, columns) = (frame.layout.weave, frame.layout.columns);
+    let first_site = |colour| load((run >> weave.ilog2()) * columns, frame.row(colour, 0)) >> (run & (weave - 1));
+    rule.follow(load(run, frame.anchors()), first_site(0), first_site(1))
 }
 
 impl Step {
     pub fn pass(&self) -> Option<Pass> {
         match *self {
             Self::Pass(pass) => Some(pass),
-            Self::Exchange(_) => None,
+            Self::Exchange(_) | Self::Follow => None,
         }
     }
 }
@@ -54,7 +65,7 @@ impl Pass {
     #[inline(always)]
     pub fn apply<W: Word>(
         self,
-        dynamics: &Dynamics<impl Rule>,
+        dynamics: &Dynamics<impl Rule<2>>,
         moment: Moment<W>,
         bundle: &Bundle<W>,
         memory: &impl Cursor<W>,
@@ -67,11 +78,12 @@ impl Pass {
             }
             Self::Update { colour, from } => {
                 let (sites, around) = (bundle.sites(memory, colour), bundle.neighbours(memory, colour, from));
+                let odd = place.splat((colour as u32).wrapping_neg());
                 let proposals = [
-                    dynamics.rule.propose(sites[0], around[0]),
-                    dynamics.rule.propose(sites[1], around[1]),
-                    dynamics.rule.propose(sites[2], around[2]),
-                    dynamics.rule.propose(sites[3], around[3]),
+                    dynamics.rule.propose(sites[0], around[0], odd),
+                    dynamics.rule.propose(sites[1], around[1], odd),
+                    dynamics.rule.propose(sites[2], around[2], odd),
+                    dynamics.rule.propose(sites[3], around[3], odd),
                 ];
                 let stream = moment.stream(Purpose::Sweep(colour), system, place);
                 let [a, b, c, d] = dynamics.thresholds.accept_bundle(&proposals, live, stream);

@@ -6,7 +6,7 @@
 //! four words that a band has in one column make a *bundle*, the place that random numbers are addressed by.
 
 use super::Scheme;
-use super::accept::WORDS_PER_BUNDLE;
+use crate::rule::WORDS_PER_BUNDLE;
 use crate::{Error, Result};
 
 /// The rows in a band.
@@ -37,10 +37,6 @@ impl Layout {
             let (groups, columns, last_bits) = (runs.div_ceil(weave), bits.div_ceil(32), (bits - 1) % 32 + 1);
             Self { width, height, runs, weave, groups, columns, last_bits, scheme }
         };
-        if scheme.picks_sites() {
-            // Runs go their own ways there, and two threads must not write to one word.
-            return woven(1);
-        }
         let words = |layout: &Self| u64::from(layout.groups) * u64::from(layout.columns);
         [2, 4, 8, 16].map(woven).into_iter().fold(woven(1), |best, next| std::cmp::min_by_key(best, next, words))
     }
@@ -56,12 +52,12 @@ impl Layout {
 
     /// How many threads could be busy at once.
     pub fn workers(&self) -> u64 {
-        u64::from(self.groups).saturating_mul(if self.scheme.picks_sites() { 1 } else { self.bundles() })
+        u64::from(self.groups).saturating_mul(self.bundles())
     }
 
     /// The fewest random words that an attempt on one site takes.
     pub fn random_words_per_update(&self) -> f64 {
-        if self.scheme.picks_sites() { 4.0 } else { WORDS_PER_BUNDLE as f64 / f64::from(32 * BAND) }
+        WORDS_PER_BUNDLE as f64 / f64::from(32 * BAND)
     }
 
     /// The words of one band of one group, in all its sheets.

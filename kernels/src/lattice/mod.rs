@@ -1,33 +1,26 @@
-//! Periodic square lattices with one bit a site, under any [`Rule`] and [`Scheme`], on any backend.
+//! Colour sweeps of periodic square lattices with one bit a site, under any [`Rule`] and [`Scheme`], on any backend.
 //!
-//! The arithmetic of a scheme (`colour`, `sequential`), of accepting a move (`accept`) and of measuring
-//! (`survey`) is written once, over [`Word`](crate::Word). `cpu` and `gpu` only arrange loops and memory around it.
+//! The arithmetic of a scheme (`colour`) and of measuring (`survey`)
+//! is written once, over [`Word`](crate::Word). `cpu` and `gpu` only arrange loops and memory around it.
 
-mod accept;
 mod bundle;
-mod clock;
 mod colour;
 mod cpu;
 mod gpu;
 mod layout;
-mod rule;
 mod scheme;
-mod sequential;
 mod slab;
 mod survey;
 
 use std::ops::Range;
 
-pub use clock::Clock;
 pub use layout::Layout;
-pub use rule::{Masks, Proposal, Rule};
 pub use scheme::Scheme;
 
-use crate::backend::Engine;
+use crate::backend::{Cpu, Engine};
 use crate::rng::Seed;
-use crate::{Error, Result};
-use accept::Thresholds;
-use clock::Attempts;
+use crate::rule::{self, Rule, Thresholds};
+use crate::{Bits, Error, Result};
 use slab::Slab;
 use survey::Survey;
 
@@ -53,8 +46,6 @@ pub struct Spec {
 struct Dynamics<R> {
     rule: R,
     thresholds: Thresholds,
-    /// For a scheme that picks sites.
-    attempts: Option<Attempts>,
     spec: Spec,
 }
 
@@ -77,26 +68,27 @@ pub struct Lattice {
     tallies: usize,
     bytes: f64,
     time: u32,
+    host: Cpu,
     traversal: Box<dyn Traversal>,
 }
 
 impl Lattice {
     /// Allocates the systems and sets their initial state. They are cut into at least `slabs` slabs, as far as
     /// their rows allow.
-    pub fn start<R: Rule>(rule: R, spec: Spec, engine: Engine, slabs: u32) -> Result<Self> {
+    pub fn start<R: Rule<2>>(rule: R, spec: Spec, engine: Engine, slabs: u32) -> Result<Self> {
         spec.scheme.check_size(spec.size)?;
         let layout = Layout::new(spec.size, spec.runs, spec.scheme);
         let slabs = spec.scheme.slabs(slabs);
         let bytes = layout.bytes(slabs);
         engine.check_room(bytes)?;
         layout.check_addresses()?;
-        let attempts = spec.scheme.clock().map(|clock| Attempts::new(clock, layout.width * layout.height));
-        let dynamics = Dynamics { thresholds: Thresholds::new(&rule.chances()), rule, attempts, spec };
+        let host = engine.host()?;
+        let dynamics = Dynamics { thresholds: Thresholds::new(&rule.chances()), rule, spec };
         let traversal: Box<dyn Traversal> = match engine {
             Engine::Cpu(cpu) => Box::new(cpu::OnCpu::start(dynamics, layout, cpu, slabs)?),
             Engine::Gpu(gpu) => Box::new(gpu::OnGpu::start(dynamics, layout, gpu, slabs)?),
         };
-        Ok(Self { layout, tallies: survey::tallies::<R>(), bytes, time: 0, traversal })
+        Ok(Self { layout, tallies: rule::tallies::<2, R>(), bytes, time: 0, host, traversal })
     }
 
     /// The memory that the state takes.
@@ -140,13 +132,17 @@ impl Lattice {
         Ok(u64::from(half(0)) << 32 | u64::from(half(1)))
     }
 
-    /// The sites of one system, row by row.
-    pub fn snapshot(&mut self, run: u32) -> Result<Vec<bool>> {
-        let mut sites = Vec::new();
-        for (slab, words) in self.traversal.download()? {
-            slab.unpack(&words, run, &mut sites);
-        }
-        Ok(sites)
+    /// A copy of all the systems.
+    pub fn snapshot(&mut self) -> Result<Bits> {
+        let Layout { width, height, runs, .. } = self.layout;
+        let mut bits = Bits::zeros(&[width, height], runs, self.host.clone());
+        self.traversal.download()?.iter().for_each(|(slab, words)| slab.unpack(words, &mut bits));
+        Ok(bits)
+    }
+
+    /// The sweeps done.
+    pub fn time(&self) -> u64 {
+        self.time.into()
     }
 
     /// The sweeps between one time and the next. The clock moves to the last.

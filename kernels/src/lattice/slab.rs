@@ -8,12 +8,12 @@ use std::ops::Range;
 
 use super::Layout;
 use super::layout::BAND;
-use crate::{Divisor, Error, Result};
+use crate::{Bits, Divisor, Error, Result};
 
 /// Keeps any count of a slab's sites below 2³², and its bundles within one launch.
 const MAX_WORDS: u64 = (1 << 27) - (1 << 12);
 /// Room for the widest SIMD register to overhang the last bundle.
-const OVERHANG: u32 = 16;
+const OVERHANG: u32 = crate::backend::MAX_LANES as u32;
 
 /// The order of a sheet's words.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -73,8 +73,13 @@ impl Frame {
         self.bands() * self.row_words
     }
 
-    pub fn words(&self) -> u32 {
+    /// Where the sheets end, and a word for each run's anchor begins.
+    pub fn anchors(&self) -> u32 {
         self.layout.scheme.sheets() * self.sheet_step
+    }
+
+    pub fn words(&self) -> u32 {
+        self.anchors() + self.groups * self.layout.weave
     }
 
     /// Whether it is the only slab of its stack.
@@ -99,16 +104,25 @@ pub(super) struct Slab {
 }
 
 impl Slab {
-    /// Appends the sites that it holds of one run, row by row.
-    pub fn unpack(&self, words: &[u32], run: u32, sites: &mut Vec<bool>) {
+    /// Copies out the sites and anchors that it holds.
+    pub fn unpack(&self, words: &[u32], bits: &mut Bits) {
         let Frame { layout, groups, rows, .. } = self.frame;
-        let Some(group) = (run / layout.weave).checked_sub(self.first_group).filter(|&group| group < groups) else {
-            return;
-        };
-        for (y, x) in (0..rows).flat_map(|y| (0..layout.width).map(move |x| (y, x))) {
-            let bit = x / 2 * layout.weave + run % layout.weave;
-            let word = self.frame.row((x + y) as usize % 2, y as i32) + group * layout.columns + bit / 32;
-            sites.push(words[word as usize] >> (bit % 32) & 1 == 1);
+        let (weave, first_run) = (layout.weave, self.first_group * layout.weave);
+        for run in 0..(groups * weave).min(layout.runs - first_run) {
+            if self.first_band == 0 {
+                bits.anchors[(first_run + run) as usize] = (words[(self.frame.anchors() + run) as usize] as i32).into();
+            }
+            for y in 0..rows {
+                let row = bits.row_mut(first_run + run, self.first_band * BAND + y);
+                for parity in 0..2 {
+                    let woven = &words[(self.frame.row((y + parity) as usize % 2, y as i32)
+                        + run / weave * layout.columns) as usize..];
+                    for x in (parity..layout.width).step_by(2) {
+                        let bit = x / 2 * weave + run % weave;
+                        row[x as usize / 32] |= (woven[bit as usize / 32] >> (bit % 32) & 1) << (x % 32);
+                    }
+                }
+            }
         }
     }
 }
@@ -127,17 +141,18 @@ pub(super) struct Cut {
 impl Cut {
     /// The slabs of each stack.
     pub fn apply(&self, layout: Layout) -> Result<Vec<Vec<Slab>>> {
-        let room = self.words.min(MAX_WORDS) - u64::from(layout.scheme.sheets() * BAND * OVERHANG);
+        let room = self.words.min(MAX_WORDS) - u64::from(layout.scheme.sheets() * BAND * OVERHANG + 16);
         let bands_in_room = (room / layout.band_words()) as u32;
-        let groups_in_room = bands_in_room / (layout.bands() + 2);
-        if bands_in_room < 3 || (groups_in_room == 0 && layout.scheme.picks_sites()) {
+        // Two bands are halo, and the anchors take no more than two; a slab of one group needs less.
+        let groups_in_room = bands_in_room / (layout.bands() + 4);
+        if bands_in_room < 4 {
             return Err(Error::Device(
                 "this lattice cannot be cut to fit the device's largest buffer; lower --size, or use --backend cpu"
                     .into(),
             ));
         }
         let stacks = self.stacks.max(layout.groups.div_ceil(groups_in_room.max(1)));
-        let slabs = self.slabs.max(layout.bands().div_ceil(bands_in_room - 2));
+        let slabs = self.slabs.max(layout.bands().div_ceil(bands_in_room - 3));
         let slab = |groups: &Range<u32>, bands: Range<u32>| {
             let rows = layout.height.min(bands.end * BAND) - bands.start * BAND;
             let frame = Frame::new(layout, groups.len() as u32, rows, self.order);

@@ -1,9 +1,10 @@
 //! Measuring: sums over the bundles of each group of systems. They are integers, so their order does not matter.
 
+use super::Layout;
 use super::bundle::{Bundle, Cursor};
-use super::{Layout, Masks, Rule};
+use crate::Word;
 use crate::rng::philox;
-use crate::{Scalar, Word};
+use crate::rule::{Rule, tallies};
 
 /// What is summed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -14,23 +15,18 @@ pub(super) enum Survey {
     Hash,
 }
 
-/// How many things a rule counts.
-pub(super) fn tallies<R: Rule>() -> usize {
-    R::Tallies::<Scalar>::COUNT
-}
-
 impl Survey {
     /// The number of sums for each group.
-    pub fn width<R: Rule>(self, layout: &Layout) -> usize {
+    pub fn width<R: Rule<2>>(self, layout: &Layout) -> usize {
         match self {
-            Self::Tallies => layout.weave as usize * tallies::<R>(),
+            Self::Tallies => layout.weave as usize * tallies::<2, R>(),
             Self::Hash => 2,
         }
     }
 
     /// Calls `add` with the number of each sum, and what the bundles of both colours at one place add to it.
     #[inline(always)]
-    pub fn apply<W: Word, R: Rule>(
+    pub fn apply<W: Word, R: Rule<2>>(
         self,
         rule: &R,
         layout: &Layout,
@@ -57,12 +53,12 @@ impl Survey {
         }
         let first_run = u32::MAX / ((1 << layout.weave) - 1);
         for run in 0..layout.weave {
-            for tally in 0..tallies::<R>() {
+            for tally in 0..tallies::<2, R>() {
                 let mut count = place.splat(0);
                 for (word, marked) in marks.iter().enumerate() {
                     count = count + (marked.as_ref()[tally] & live[word % 4] & (first_run << run)).count_ones();
                 }
-                add(run as usize * tallies::<R>() + tally, count);
+                add(run as usize * tallies::<2, R>() + tally, count);
             }
         }
     }

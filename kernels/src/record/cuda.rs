@@ -26,7 +26,13 @@ impl Kernel {
         let Self { name, group_size, .. } = self;
         let buffers: String = self.buffers().map(|(id, _)| format!(", u32 *a{id}")).collect();
         let shared: String = self.shared().map(|(id, words)| format!("  __shared__ u32 a{id}[{words}];\n")).collect();
-        let body = self.body(statement);
+        let body = self.body(|step| match step {
+            // Atomics bypass the first cache, so a plain load could miss them.
+            Statement::Let(name, Expression::Load(from)) if self.arrays[from.array].atomic => {
+                format!("const u32 v{name} = *(volatile u32 *)&{};", element(from))
+            }
+            _ => statement(step),
+        });
         format!(
             "{PRELUDE}struct Arguments {{ u32 word[{MAX_ARGUMENTS}]; }};\n\
              extern \"C\" __global__ void __launch_bounds__({group_size}) {name}(Arguments arguments{buffers}) {{\n\
@@ -48,6 +54,7 @@ fn expression(expression: Expression) -> String {
         Expression::Copy(a) => a.to_string(),
         Expression::Binary(op, a, b) => format!("{a} {op} {b}"),
         Expression::CountOnes(a) => format!("__popc({a})"),
+        Expression::LeadingZeros(a) => format!("__clz({a})"),
         Expression::Choose(condition, a, b) => format!("{condition} ? {a} : {b}"),
         Expression::Load(from) => element(from),
     }
@@ -62,7 +69,7 @@ fn statement(statement: Statement) -> String {
         Statement::Declare(name, value) => format!("u32 v{name} = {value};"),
         Statement::Assign(name, value) => format!("v{name} = {value};"),
         Statement::Store(to, value) => format!("{} = {value};", element(to)),
-        Statement::AtomicAdd(to, value) => format!("atomicAdd(&{}, {value});", element(to)),
+        Statement::Atomic(change, to, value) => format!("atomic{change:?}(&{}, {value});", element(to)),
         Statement::GroupAdd(to, value) => format!("group_add(&{}, {value});", element(to)),
         Statement::Barrier => "__syncthreads();".into(),
         Statement::If(condition) => format!("if ({condition}) {{"),

@@ -24,6 +24,6 @@ mod value;
 mod wgsl;
 
 pub use recorder::{Array, Recorder, Variable};
-pub use tape::{Kernel, MAX_ARGUMENTS};
+pub use tape::{Atomic, Kernel, MAX_ARGUMENTS};
 pub use value::Value;
 pub use wgsl::WgslFeatures;

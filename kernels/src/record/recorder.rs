@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::tape::{ArrayDeclaration, Element, Expression, Operand, Statement};
+use super::tape::{ArrayDeclaration, Atomic, Element, Expression, Operand, Statement};
 use super::{Kernel, MAX_ARGUMENTS, Value};
 use crate::{Error, Result};
 
@@ -80,8 +80,14 @@ impl Recorder {
 
     /// Runs `body` in the threads where `condition` is not zero.
     pub fn when(&self, condition: Value<'_>, body: impl FnOnce()) {
-        self.push(Statement::If(condition.operand));
-        self.nested(condition.uniform, body);
+        match condition.operand {
+            Operand::Constant(0) => {}
+            Operand::Constant(_) => body(),
+            operand => {
+                self.push(Statement::If(operand));
+                self.nested(condition.uniform, body);
+            }
+        }
     }
 
     /// Runs `body` for `start`, `start + step` and so on, below `end`.
@@ -187,12 +193,12 @@ impl<'k> Array<'k> {
         self.recorder.push(Statement::Store(self.written(index, offset, false), value.operand));
     }
 
-    /// Adds to a word that other threads may add to as well.
-    pub fn atomic_add(&self, index: Value<'k>, offset: u32, value: Value<'k>) {
-        self.recorder.push(Statement::AtomicAdd(self.written(index, offset, true), value.operand));
+    /// Changes a word that other threads may change as well.
+    pub fn atomic(&self, change: Atomic, index: Value<'k>, offset: u32, value: Value<'k>) {
+        self.recorder.push(Statement::Atomic(change, self.written(index, offset, true), value.operand));
     }
 
-    /// An [`atomic_add`](Self::atomic_add) by the whole work-group to one word, summed over subgroups first.
+    /// An atomic addition by the whole work-group to one word, summed over subgroups first.
     pub fn group_add(&self, index: Value<'k>, offset: u32, value: Value<'k>) {
         let statement = Statement::GroupAdd(self.written(index, offset, true), value.operand);
         self.recorder.push_collective(statement, index.uniform);

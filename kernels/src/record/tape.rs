@@ -62,6 +62,7 @@ pub(super) enum Expression {
     Copy(Operand),
     Binary(Op, Operand, Operand),
     CountOnes(Operand),
+    LeadingZeros(Operand),
     /// The second operand if the condition holds, else the third.
     Choose(Condition, Operand, Operand),
     Load(Element),
@@ -71,6 +72,15 @@ pub(super) enum Expression {
 pub(super) enum Condition {
     Less(Operand, Operand),
     Zero(Operand),
+}
+
+/// A change to a word that other threads may change as well. Both languages call it `atomic` and this name.
+#[derive(Debug, Clone, Copy)]
+#[allow(missing_docs)]
+pub enum Atomic {
+    Add,
+    Xor,
+    Max,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -84,7 +94,7 @@ pub(super) enum Statement {
     Declare(u32, Operand),
     Assign(u32, Operand),
     Store(Element, Operand),
-    AtomicAdd(Element, Operand),
+    Atomic(Atomic, Element, Operand),
     /// An atomic addition by every thread to one element, which may be summed over each subgroup first.
     GroupAdd(Element, Operand),
     Barrier,

@@ -75,6 +75,13 @@ impl Word for Value<'_> {
         }
     }
 
+    fn leading_zeros(self) -> Self {
+        match self.operand {
+            Constant(a) => self.splat(a.leading_zeros()),
+            a => self.recorder.define(Expression::LeadingZeros(a), self.uniform),
+        }
+    }
+
     fn if_less(self, bound: Self, then: Self, otherwise: Self) -> Self {
         match (self.operand, bound.operand) {
             (Constant(a), Constant(b)) if a < b => then,

@@ -61,6 +61,7 @@ impl Kernel {
             Expression::Copy(a) => a.to_string(),
             Expression::Binary(op, a, b) => format!("{a} {op} {b}"),
             Expression::CountOnes(a) => format!("countOneBits({a})"),
+            Expression::LeadingZeros(a) => format!("countLeadingZeros({a})"),
             Expression::Choose(condition, a, b) => format!("select({b}, {a}, {condition})"),
             Expression::Load(from) if self.arrays[from.array].atomic => format!("atomicLoad(&{})", element(from)),
             Expression::Load(from) => element(from),
@@ -82,9 +83,8 @@ impl Kernel {
             Statement::GroupAdd(to, value) if features.subgroups => {
                 format!("{{ let sum = subgroupAdd({value}); if lane == 0u {{ atomicAdd(&{}, sum); }} }}", element(to))
             }
-            Statement::AtomicAdd(to, value) | Statement::GroupAdd(to, value) => {
-                format!("atomicAdd(&{}, {value});", element(to))
-            }
+            Statement::GroupAdd(to, value) => format!("atomicAdd(&{}, {value});", element(to)),
+            Statement::Atomic(change, to, value) => format!("atomic{change:?}(&{}, {value});", element(to)),
             Statement::Barrier => "workgroupBarrier();".into(),
             Statement::If(condition) => format!("if {condition} != 0u {{"),
             Statement::Loop => "loop {".into(),

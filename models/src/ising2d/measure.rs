@@ -2,11 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use spincheck_kernels::Result;
-use spincheck_kernels::lattice::Lattice;
+use spincheck_kernels::{Bits, Result};
 
 use super::{Physics, kaufman};
-use crate::{Ensemble, Equilibrium, Estimator, Truth};
+use crate::sites::Sites;
+use crate::{Ensemble, Equilibrium, Estimator, Truth, Visitor};
 
 pub(super) const OBSERVABLES: &[&str] = &["energy", "magnetisation", "abs_magnetisation"];
 
@@ -24,17 +24,36 @@ pub(super) const MOMENTS: usize = 8;
 /// Outside these temperatures, rounding spoils the specific heat that Kaufman's formula gives.
 const KAUFMAN_RANGE: RangeInclusive<f64> = 0.5..=100.0;
 
+/// Measurements are fetched in batches of about this many runs.
+const BATCH_RUNS: usize = 1 << 17;
+
 pub(super) struct Running {
     pub physics: Physics,
-    pub lattice: Lattice,
+    pub runs: usize,
+    pub sites: Sites,
+}
+
+impl Running {
+    /// Every ring of a periodic lattice has an even number of unlike bonds, and each unlike bond ends on one of
+    /// the minority's spins.
+    fn is_possible(sites: f64, moments: &[f64]) -> bool {
+        let bonds = moments[S_F] + moments[E];
+        let (unlike, minority) =
+            ((sites * (1.0 - bonds / 2.0)).round(), (sites * (1.0 - moments[ABS_M]) / 2.0).round());
+        unlike % 2.0 == 0.0 && (0.0..=4.0 * minority).contains(&unlike)
+    }
 }
 
 impl Ensemble for Running {
     fn advance(&mut self, steps: u64) -> Result<()> {
-        self.lattice.advance(steps)
+        self.sites.advance(steps)
     }
 
-    fn observe(&mut self, times: &[u64]) -> Result<Vec<f64>> {
+    fn time(&self) -> f64 {
+        self.sites.time()
+    }
+
+    fn observe(&mut self, times: &[u64], visit: Visitor<[f64]>) -> Result<()> {
         let (sites, h) = (self.physics.sites(), self.physics.field);
         let f_tanh_f = [4.0, 2.0, 0.0, -2.0, -4.0].map(|sum| (sum + h) * libm::tanh(self.physics.reduced(sum + h)));
         let rises = [0, 1, 2, 3].map(|down| (f_tanh_f[down + 1] - f_tanh_f[down]) / sites);
@@ -45,72 +64,76 @@ impl Ensemble for Running {
             let risen: f64 = counts[3..].iter().zip(rises).map(|(&count, rise)| count as f64 * rise).sum();
             [e, m, m.abs(), e * e, m * m, m * m * m * m, 2.0 * bonds + h * m, f_tanh_f[0] + risen]
         };
-        let counts = self.lattice.observe(times)?;
-        Ok(counts.chunks(self.lattice.tallies()).map(moments).collect::<Vec<_>>().into_flattened())
+        let mut values = Vec::new();
+        for batch in times.chunks(BATCH_RUNS.div_ceil(self.runs)) {
+            let counts = self.sites.tally(batch)?;
+            for (&time, counts) in batch.iter().zip(counts.chunks(counts.len() / batch.len())) {
+                values.clear();
+                values.extend(counts.chunks(counts.len() / self.runs).map(moments));
+                visit(time, values.as_flattened());
+            }
+        }
+        Ok(())
     }
 
-    fn state_hash(&mut self) -> Result<u64> {
-        self.lattice.state_hash()
+    fn snapshots(&mut self, times: &[u64], visit: Visitor<Bits>) -> Result<()> {
+        self.sites.snapshots(times, visit)
     }
 
-    /// Every ring of a periodic lattice has an even number of unlike bonds, and each unlike bond ends on one of
-    /// the minority's spins.
-    fn is_possible(&self, moments: &[f64]) -> bool {
-        let sites = self.physics.sites();
-        let bonds = moments[S_F] + moments[E];
-        let (unlike, minority) =
-            ((sites * (1.0 - bonds / 2.0)).round(), (sites * (1.0 - moments[ABS_M]) / 2.0).round());
-        unlike % 2.0 == 0.0 && (0.0..=4.0 * minority).contains(&unlike)
+    fn state_hash(&mut self, time: u64) -> Result<u64> {
+        self.sites.state_hash(time)
+    }
+
+    fn is_sound(&mut self) -> Result<bool> {
+        let (mut sound, sites) = (true, self.physics.sites());
+        self.observe(&[self.sites.open_time()], &mut |_, runs| {
+            sound = runs.chunks(MOMENTS).all(|run| Self::is_possible(sites, run))
+        })?;
+        Ok(sound)
     }
 
     fn parts(&self) -> u32 {
-        self.lattice.slabs()
+        self.sites.slabs()
     }
 
     fn bytes(&self) -> f64 {
-        self.lattice.bytes()
+        self.sites.bytes()
     }
-}
-
-fn plain(name: &'static str, moment: usize, span: f64) -> Estimator {
-    Estimator { name, formula: Box::new(move |mean| mean[moment]), span }
-}
-
-fn derived(name: &'static str, formula: impl Fn(&[f64]) -> f64 + 'static) -> Estimator {
-    Estimator { name, formula: Box::new(formula), span: f64::INFINITY }
 }
 
 impl Physics {
     fn energy(self) -> Estimator {
-        plain("energy", E, 4.0 + 2.0 * self.field.abs())
+        Estimator::plain("energy", E, 4.0 + 2.0 * self.field.abs())
     }
 
     fn specific_heat(self, name: &'static str) -> Estimator {
-        derived(name, move |mean| self.sites() * (mean[E2] - mean[E].powi(2)) / self.temperature.powi(2))
+        Estimator::derived(name, move |mean| self.sites() * (mean[E2] - mean[E].powi(2)) / self.temperature.powi(2))
     }
 
     pub(super) fn averages(self) -> Vec<Estimator> {
         vec![
             self.energy(),
-            plain("magnetisation", M, 2.0),
-            plain("abs_magnetisation", ABS_M, 1.0),
+            Estimator::plain("magnetisation", M, 2.0),
+            Estimator::plain("abs_magnetisation", ABS_M, 1.0),
             self.specific_heat("specific_heat"),
-            derived("susceptibility", move |mean| self.sites() * (mean[M2] - mean[ABS_M].powi(2)) / self.temperature),
-            derived("binder", |mean| 1.0 - mean[M4] / (3.0 * mean[M2].powi(2))),
+            Estimator::derived("susceptibility", move |mean| {
+                self.sites() * (mean[M2] - mean[ABS_M].powi(2)) / self.temperature
+            }),
+            Estimator::derived("binder", |mean| 1.0 - mean[M4] / (3.0 * mean[M2].powi(2))),
         ]
     }
 
     pub(super) fn equilibrium(self) -> Equilibrium {
         let (witnesses, truths, excuse) = if self.field != 0.0 && self.temperature > 0.0 {
             let identity = Truth {
-                estimator: derived("local-field", |mean| mean[S_F] / mean[F_TANH_F]),
+                estimator: Estimator::derived("local-field", |mean| mean[S_F] / mean[F_TANH_F]),
                 exact: 1.0,
                 source: "the identity ⟨s f⟩ = ⟨f tanh βf⟩ for the local field f",
                 resolution: 0.01,
                 bracketed: false,
             };
             // The identity holds in a metastable phase too, so it cannot tell whether the starts have met.
-            let witnesses = vec![self.energy(), plain("magnetisation", M, 2.0)];
+            let witnesses = vec![self.energy(), Estimator::plain("magnetisation", M, 2.0)];
             (witnesses, vec![identity], "Kaufman's solution holds only for h = 0")
         } else if KAUFMAN_RANGE.contains(&self.temperature) {
             let (exact, source) = (kaufman::solve(self.size, self.temperature), "Kaufman's solution at this size");
@@ -130,22 +153,16 @@ impl Physics {
 
 #[cfg(test)]
 mod tests {
-    use spincheck_kernels::backend::{Cpu, Engine};
-    use spincheck_kernels::rng::Seed;
-
     use super::*;
-    use crate::ising2d::Ising2d;
-    use crate::{Model, Params};
 
     #[test]
-    fn a_miscounted_bond_is_not_a_possible_state() -> Result<()> {
-        let params = Params::parse(Ising2d.about().keys, ["h=0.3"])?;
-        let mut ensemble =
-            Ising2d.configure(&[8], 1, &params, None)?.start(Engine::Cpu(Cpu::new(Some(1), None)?), Seed(1), 1)?;
-        let mut moments = ensemble.observe(&[3])?;
-        assert!(ensemble.is_possible(&moments));
-        moments[E] += 2.0 / 64.0;
-        assert!(!ensemble.is_possible(&moments));
-        Ok(())
+    fn a_miscounted_bond_is_not_a_possible_state() {
+        // One spin of 64 is down, with so many unlike bonds.
+        let is_possible = |unlike: f64| {
+            let (mut moments, bonds) = ([0.0; MOMENTS], 2.0 - unlike / 32.0);
+            (moments[E], moments[S_F], moments[ABS_M]) = (-bonds, 2.0 * bonds, 62.0 / 64.0);
+            Running::is_possible(64.0, &moments)
+        };
+        assert_eq!([4.0, 3.0, 6.0].map(is_possible), [true, false, false]);
     }
 }

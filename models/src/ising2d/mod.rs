@@ -1,15 +1,19 @@
 //! The Ising ferromagnet on a periodic square lattice: E = −Σ s·s′ − h Σ s, with J = 1 and k = 1.
 
 pub mod kaufman;
+mod kinetics;
 mod measure;
 mod rule;
 
+use spincheck_kernels::Result;
 use spincheck_kernels::backend::Engine;
-use spincheck_kernels::lattice::{Clock, Lattice, Layout, MAX_SWEEPS, Scheme, Spec};
+use spincheck_kernels::lattice::Scheme::Checkerboard;
 use spincheck_kernels::rng::Seed;
-use spincheck_kernels::{Error, Result};
+use spincheck_kernels::rule::Rule;
 
-use crate::{About, Domain, Ensemble, Equilibrium, Estimator, Facts, Key, Model, Params, Setup, schemes};
+use crate::schemes::{self, Scheme};
+use crate::sites::Systems;
+use crate::{About, Domain, Ensemble, Equilibrium, Estimator, Facts, Key, Model, Params, Setup, Study};
 use measure::Running;
 use rule::Flip;
 
@@ -26,11 +30,11 @@ static ABOUT: About = About {
         Key { name: "rule", summary: "update rule", domain: Domain::Choice(&["metropolis", "heat-bath"]) },
         Key { name: "start", summary: "initial state", domain: Domain::Choice(&["hot", "cold"]) },
     ],
-    schemes: schemes::LATTICE,
+    schemes: schemes::ENTRIES.split_at(1).1,
     observables: measure::OBSERVABLES,
-    checks: &["energy", "specific-heat", "local-field"],
-    large_size: 4096,
-    small_size: 16,
+    equilibrium_checks: &["energy", "specific-heat", "local-field"],
+    kinetic_checks: &["relaxation", "spin-autocorrelation", "seam"],
+    power_laws: &[],
 };
 
 impl Model for Ising2d {
@@ -39,24 +43,22 @@ impl Model for Ising2d {
     }
 
     fn configure(&self, size: &[u32], runs: u32, params: &Params, scheme: Option<&str>) -> Result<Box<dyn Setup>> {
-        let size = match *size {
-            [edge] => [edge, edge],
-            [width, height] => [width, height],
-            _ => return Err(Error::Input("ising2d has two dimensions; write the size as N or NxM".into())),
-        };
+        let size = schemes::square(size)?;
         let physics = Physics {
             size,
             temperature: params.real("T"),
             field: params.real("h"),
             heat_bath: params.is("rule", "heat-bath"),
         };
-        let scheme = match scheme {
-            Some(text) => schemes::parse(text)?,
-            None if physics.traps_checkerboard() => Scheme::Sequential(Clock::Poisson),
-            None => Scheme::Checkerboard,
-        };
-        scheme.check_size(size)?;
-        Ok(Box::new(Case { physics, runs, scheme, hot: params.is("start", "hot") }))
+        let scheme = Scheme::parse(
+            scheme.unwrap_or(if physics.traps_checkerboard() { "sequential" } else { "checkerboard" }),
+            &ABOUT,
+        )?;
+        Ok(Box::new(Case { physics, systems: Systems::new(size, runs, scheme, params.is("start", "hot"))? }))
+    }
+
+    fn default_size(&self, scheme: Option<&str>, large: bool) -> Result<u32> {
+        schemes::default_size(scheme, &ABOUT, if large { 4096 } else { 16 })
     }
 }
 
@@ -97,54 +99,44 @@ impl Physics {
 
 struct Case {
     physics: Physics,
-    runs: u32,
-    scheme: Scheme,
-    hot: bool,
+    systems: Systems,
 }
 
 impl Setup for Case {
     fn facts(&self) -> Facts {
-        let Self { physics, runs, scheme, .. } = *self;
-        let ([width, height], layout) = (physics.size, Layout::new(physics.size, runs, scheme));
+        let Self { physics, systems } = *self;
+        let facts = systems.facts(&Flip::<9, 7>(physics).chances());
+        let is_trapped = systems.scheme == Scheme::Colours(Checkerboard) && physics.traps_checkerboard();
+        let trap = is_trapped.then_some("checkerboard Metropolis is not ergodic, which biases results at an edge of 4");
         Facts {
-            size: physics.size.into(),
-            half_size: (height >= 16).then(|| vec![width, height / 4 * 2]),
-            scheme: scheme.to_string(),
-            follows: if scheme == Scheme::StaleHalo { Scheme::Checkerboard } else { scheme }.to_string(),
-            known_flaw: match scheme {
-                Scheme::AllAtOnce | Scheme::StaleHalo => {
-                    Some("this scheme is a planted fault, and its results are biased")
-                }
-                Scheme::Checkerboard if physics.traps_checkerboard() => {
-                    Some("checkerboard Metropolis is not ergodic, which biases results at an edge of 4")
-                }
-                _ => None,
-            },
-            updates_per_step: physics.sites(),
-            random_words_per_update: layout.random_words_per_update(),
-            serial: scheme.picks_sites(),
-            workers: layout.workers(),
-            last_step: MAX_SWEEPS,
+            known_flaw: facts.known_flaw.or(trap),
+            // Colours promise equilibrium only, and `sequential` is what kinetics are judged against.
+            claims_kinetics: systems.scheme.tile().is_some(),
+            observables: measure::OBSERVABLES.iter().map(|&name| name.into()).collect(),
             moments: measure::MOMENTS,
+            ..facts
         }
     }
 
     fn start(&self, engine: Engine, seed: Seed, parts: u32) -> Result<Box<dyn Ensemble>> {
-        let Self { physics, runs, scheme, hot } = *self;
-        let spec = Spec { size: physics.size, runs, scheme, random_start: hot, seed };
-        let lattice = match physics {
-            Physics { field: 0.0, heat_bath: false, .. } => Lattice::start(Flip::<1, 3>(physics), spec, engine, parts),
-            Physics { field: 0.0, .. } => Lattice::start(Flip::<4, 3>(physics), spec, engine, parts),
-            _ => Lattice::start(Flip::<9, 7>(physics), spec, engine, parts),
+        let Self { physics, systems } = *self;
+        let sites = match physics {
+            Physics { field: 0.0, heat_bath: false, .. } => systems.start(Flip::<1, 3>(physics), engine, seed, parts),
+            Physics { field: 0.0, .. } => systems.start(Flip::<4, 3>(physics), engine, seed, parts),
+            _ => systems.start(Flip::<9, 7>(physics), engine, seed, parts),
         };
-        Ok(Box::new(Running { physics, lattice: lattice? }))
+        Ok(Box::new(Running { physics, runs: systems.runs as usize, sites: sites? }))
     }
 
     fn averages(&self) -> Vec<Estimator> {
         self.physics.averages()
     }
 
-    fn equilibrium(&self) -> Equilibrium {
-        self.physics.equilibrium()
+    fn equilibrium(&self) -> Option<Equilibrium> {
+        Some(self.physics.equilibrium())
+    }
+
+    fn studies(&self, checks: &[&str], _: Option<u64>) -> Result<Vec<Study>> {
+        Ok(kinetics::studies(self.systems, checks))
     }
 }

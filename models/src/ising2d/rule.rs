@@ -4,7 +4,7 @@
 //! down. A case needs only the first few classes when there is no field.
 
 use spincheck_kernels::Word;
-use spincheck_kernels::lattice::{Proposal, Rule};
+use spincheck_kernels::rule::{Neighbours, Proposal, Rule};
 
 use super::Physics;
 
@@ -17,7 +17,7 @@ pub(super) struct Flip<const MASKS: usize, const TALLIES: usize>(pub Physics);
 
 /// The sites at which at least 1, 2, 3 and 4 of the words are set.
 #[inline(always)]
-fn at_least<W: Word>([a, b, c, d]: [W; 4]) -> [W; 4] {
+pub(super) fn at_least<W: Word>([a, b, c, d]: [W; 4]) -> [W; 4] {
     let (one, two, three) = (a | b | c, (a & b) | (c & (a | b)), a & b & c);
     [one | d, two | (one & d), three | (two & d), three & d]
 }
@@ -27,7 +27,7 @@ fn first<W: Word, const N: usize>(words: &[W]) -> [W; N] {
     *words.first_chunk().expect("the rule has that many masks")
 }
 
-impl<const MASKS: usize, const TALLIES: usize> Rule for Flip<MASKS, TALLIES> {
+impl<const MASKS: usize, const TALLIES: usize> Rule<2> for Flip<MASKS, TALLIES> {
     type Classes<W: Word> = [W; MASKS];
     type Tallies<W: Word> = [W; TALLIES];
 
@@ -42,7 +42,7 @@ impl<const MASKS: usize, const TALLIES: usize> Rule for Flip<MASKS, TALLIES> {
     }
 
     #[inline(always)]
-    fn propose<W: Word>(&self, down: W, [a, b, c, d]: [W; 4]) -> Proposal<W, [W; MASKS]> {
+    fn propose<W: Word>(&self, down: W, [[a, b], [c, d]]: Neighbours<W, 2>, _: W) -> Proposal<W, [W; MASKS]> {
         let [one, two, three, four] = at_least([down ^ a, down ^ b, down ^ c, down ^ d]);
         Proposal {
             certain: if MASKS == 1 { two } else { down.splat(0) },
@@ -51,8 +51,8 @@ impl<const MASKS: usize, const TALLIES: usize> Rule for Flip<MASKS, TALLIES> {
     }
 
     #[inline(always)]
-    fn tally<W: Word>(&self, down: W, neighbours: [W; 4]) -> [W; TALLIES] {
-        let [one, two, three, four] = at_least(neighbours);
-        first(&[down, down ^ neighbours[1], down ^ neighbours[3], one, two, three, four])
+    fn tally<W: Word>(&self, down: W, [[a, b], [c, d]]: Neighbours<W, 2>) -> [W; TALLIES] {
+        let [one, two, three, four] = at_least([a, b, c, d]);
+        first(&[down, down ^ b, down ^ d, one, two, three, four])
     }
 }

@@ -1,6 +1,8 @@
 //! The record as one page, which needs no other file and no network. Verdicts come first.
 
 mod charts;
+mod kinetics;
+mod plot;
 
 use std::io;
 
@@ -8,8 +10,8 @@ use askama::Template;
 
 use crate::numbers::digits;
 use crate::tables::{self, Table, grouped};
-use crate::{Check, Record, Timing};
-use charts::Chart;
+use crate::{Check, Record, Timing, tradeoff};
+use plot::Chart;
 
 struct Section {
     title: &'static str,
@@ -32,6 +34,7 @@ struct Page<'a> {
     record: &'a Record,
     tone: &'static str,
     tally: String,
+    choices: Vec<String>,
     headlines: Vec<Headline>,
     sections: Vec<Section>,
 }
@@ -45,7 +48,7 @@ pub fn html(record: &Record) -> io::Result<String> {
     let cautions =
         vec![tables::remarks("Could not run", &record.failures), tables::remarks("Warnings", &record.warnings)];
     let verdicts = format!(
-        "An effect is measured over exact, less one. Its interval spans those of the hot and the cold start. \
+        "An effect is measured over true, less one; where it has no % sign, a difference. \
          The chance that any sound case here is called biased is at most {}. A control is a planted fault, \
          which has to come out biased.",
         record.alpha
@@ -58,6 +61,13 @@ pub fn html(record: &Record) -> io::Result<String> {
     let sections = [
         section("Cautions", "", vec![], cautions),
         section("Verdicts", &verdicts, charts::effects(record)?, verdict_tables),
+        section(
+            "Kinetics",
+            "Each case against a scheme with the true kinetics, or against symmetry.",
+            kinetics::charts(record)?,
+            tables::parts(record),
+        ),
+        section("Calibration", "", vec![], vec![tables::calibrations(record)]),
         section("Speed", speed, charts::speed(record)?, tables::timings(record)),
         section("Series", "Means over runs, with standard errors.", charts::series(record)?, series_tables),
         section("Models", "", vec![], record.models.iter().map(tables::model).collect()),
@@ -68,6 +78,7 @@ pub fn html(record: &Record) -> io::Result<String> {
         record,
         tone: ["bad", "open", "good"].into_iter().find(|tone| tones.contains(tone)).unwrap_or_default(),
         tally: tables::tally(record),
+        choices: tradeoff::of(record).iter().map(tradeoff::Tradeoff::sentence).collect(),
         headlines: headlines(record),
         sections: sections.into_iter().flatten().collect(),
     };

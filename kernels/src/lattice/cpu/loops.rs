@@ -1,19 +1,14 @@
-//! Lattices on the CPU: the SIMD loops over one slab. Each lane is another bundle, or another attempt.
+//! Lattices on the CPU: the SIMD loops over one slab. Each lane is another bundle.
 
-use std::ops::Range;
-
+use crate::Scalar;
 use crate::backend::{Lanes, Task};
+use crate::lattice::Dynamics;
 use crate::lattice::bundle::{Bundle, Cursor, Origin};
-use crate::lattice::clock::Attempts;
 use crate::lattice::colour::Pass;
-use crate::lattice::sequential::{Pick, Site};
 use crate::lattice::slab::Slab;
 use crate::lattice::survey::Survey;
-use crate::lattice::{Dynamics, Rule};
-use crate::rng::{Moment, Seed};
-use crate::{Scalar, Word};
-
-const MAX_LANES: usize = 16;
+use crate::rng::Moment;
+use crate::rule::Rule;
 
 /// A slab's words from some bundle on.
 struct Window<'a, W>(&'a [u32], W);
@@ -43,12 +38,6 @@ fn bundles<W: Lanes>(slab: &Slab, first: u32, zero: W) -> Bundle<'_, W> {
     bundle
 }
 
-#[inline(always)]
-fn moment<W: Word>(seed: Seed, time: u32, zero: W) -> Moment<W> {
-    let [low, high] = seed.key();
-    Moment { key: [zero + low, zero + high], time: zero + time }
-}
-
 pub(super) struct PassLoop<'a, R> {
     pub dynamics: &'a Dynamics<R>,
     pub pass: Pass,
@@ -57,11 +46,11 @@ pub(super) struct PassLoop<'a, R> {
     pub time: u32,
 }
 
-impl<R: Rule> Task for PassLoop<'_, R> {
+impl<R: Rule<2>> Task for PassLoop<'_, R> {
     #[inline(always)]
     fn run<W: Lanes>(self, zero: W) {
         let Self { dynamics, pass, slab, words, time } = self;
-        let (moment, slab) = (moment(dynamics.spec.seed, time, zero), *slab);
+        let (moment, slab) = (Moment::new(dynamics.spec.seed, time, zero), *slab);
         for first in (0..slab.frame.bundles()).step_by(W::COUNT) {
             let words = &mut words[first as usize..];
             let rows = pass.apply(dynamics, moment, &bundles(&slab, first, zero), &Window(words, zero));
@@ -81,7 +70,7 @@ pub(super) struct SurveyLoop<'a, R> {
     pub sums: &'a mut [u32],
 }
 
-impl<R: Rule> Task for SurveyLoop<'_, R> {
+impl<R: Rule<2>> Task for SurveyLoop<'_, R> {
     /// Sums down each column first, where lanes need not be told apart, and over a group's columns at the end.
     #[inline(always)]
     fn run<W: Lanes>(self, zero: W) {
@@ -109,62 +98,6 @@ impl<R: Rule> Task for SurveyLoop<'_, R> {
                 let total = &mut sums[group * width + sum];
                 *total = columns.iter().fold(*total, |total, &part| total.wrapping_add(part));
             }
-        }
-    }
-}
-
-pub(super) struct SequentialLoop<'a, R> {
-    pub dynamics: &'a Dynamics<R>,
-    pub attempts: &'a Attempts,
-    pub slab: &'a Slab,
-    pub words: &'a mut [u32],
-    pub times: Range<u32>,
-}
-
-impl<R: Rule> Task for SequentialLoop<'_, R> {
-    /// Picks a register's worth of sites at once, and tries them one by one.
-    #[inline(always)]
-    fn run<W: Lanes>(self, zero: W) {
-        let Self { dynamics, attempts, slab, words, times } = self;
-        let seed = dynamics.spec.seed;
-        let mut picks = Pick::<[u32; MAX_LANES]>::default();
-        for (group, system) in (0..slab.frame.groups).zip(slab.first_group..) {
-            for time in times.clone() {
-                let entry = |index: Scalar| Scalar(attempts.table[index.0 as usize]);
-                let count = attempts.draw(moment(seed, time, Scalar(0)), Scalar(system), entry).0;
-                for first in (0..count).step_by(W::COUNT) {
-                    let moment = moment(seed, time, zero);
-                    picks.fill(Pick::new(&slab.frame, moment, zero + system, zero + group, zero.ramp(first)));
-                    for lane in 0..W::COUNT.min((count - first) as usize) {
-                        let pick = picks.lane(lane);
-                        let word = pick.attempt(dynamics, |index| Scalar(words[index.0 as usize]));
-                        words[pick.sites[0].word.0 as usize] = word.0;
-                        words[pick.mirror.0 as usize] = word.0;
-                    }
-                }
-            }
-        }
-    }
-}
-
-impl Pick<[u32; MAX_LANES]> {
-    #[inline(always)]
-    fn fill<W: Lanes>(&mut self, picks: Pick<W>) {
-        for (to, from) in self.sites.iter_mut().zip(picks.sites) {
-            from.word.store(&mut to.word);
-            from.bit.store(&mut to.bit);
-        }
-        picks.mirror.store(&mut self.mirror);
-        picks.random.store(&mut self.random);
-    }
-
-    #[inline(always)]
-    fn lane(&self, lane: usize) -> Pick<Scalar> {
-        let site = |site: &Site<[u32; MAX_LANES]>| Site { word: Scalar(site.word[lane]), bit: Scalar(site.bit[lane]) };
-        Pick {
-            sites: self.sites.each_ref().map(site),
-            mirror: Scalar(self.mirror[lane]),
-            random: Scalar(self.random[lane]),
         }
     }
 }

@@ -9,13 +9,14 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::colour::{RANDOM_START, Step};
+use super::colour::{RANDOM_START, Step, follow};
 use super::slab::{Cut, Order, Slab, Transfer, exchange};
 use super::survey::Survey;
-use super::{Dynamics, Layout, Rule, Traversal};
-use crate::Result;
+use super::{Dynamics, Layout, Traversal};
 use crate::backend::Cpu;
-use loops::{PassLoop, SequentialLoop, SurveyLoop};
+use crate::rule::Rule;
+use crate::{Result, Scalar};
+use loops::{PassLoop, SurveyLoop};
 
 /// The bundles of one colour in a stack of small systems: 64 KiB for both.
 const STACK_BUNDLES: u64 = 2048;
@@ -43,11 +44,11 @@ fn cut(layout: Layout, threads: u32, slabs: u32) -> Cut {
     let groups_in_stack = (STACK_BUNDLES / layout.bundles()).max(1) as u32;
     let stacks = layout.groups.div_ceil(groups_in_stack).next_multiple_of(threads);
     let shared_evenly = layout.groups.is_multiple_of(threads) || layout.groups >= 8 * threads;
-    let sharers = if shared_evenly || layout.scheme.picks_sites() { 1 } else { layout.bundles() / SLAB_BUNDLES };
+    let sharers = if shared_evenly { 1 } else { layout.bundles() / SLAB_BUNDLES };
     Cut { order: Order::Planes, stacks, slabs: slabs.max(threads.min(sharers as u32)), words: u64::MAX }
 }
 
-impl<R: Rule> OnCpu<R> {
+impl<R: Rule<2>> OnCpu<R> {
     pub fn start(dynamics: Dynamics<R>, layout: Layout, cpu: Cpu, slabs: u32) -> Result<Self> {
         let allocate = |slabs: Vec<Slab>| Stack {
             words: slabs.iter().map(|slab| vec![0; slab.frame.words() as usize]).collect(),
@@ -63,7 +64,7 @@ impl<R: Rule> OnCpu<R> {
     }
 }
 
-impl<R: Rule> Traversal for OnCpu<R> {
+impl<R: Rule<2>> Traversal for OnCpu<R> {
     fn run(&mut self, legs: &[Range<u32>], survey: Option<Survey>, sums: &mut [u64]) -> Result<()> {
         let Self { worker, layout, stacks } = self;
         let width = survey.map_or(0, |survey| survey.width::<R>(layout));
@@ -71,7 +72,7 @@ impl<R: Rule> Traversal for OnCpu<R> {
             let mut sums = vec![0; legs.len() * width * stack.slabs[0].frame.groups as usize];
             let mut rest = &mut sums[..];
             for leg in legs {
-                worker.sweeps(stack, leg.clone());
+                leg.clone().for_each(|time| worker.steps(stack, layout.scheme.sweep(), time));
                 if let Some(survey) = survey {
                     let now;
                     (now, rest) = rest.split_at_mut(width * stack.slabs[0].frame.groups as usize);
@@ -101,23 +102,7 @@ impl<R: Rule> Traversal for OnCpu<R> {
     }
 }
 
-impl<R: Rule> Worker<R> {
-    fn sweeps(&self, stack: &mut Stack, times: Range<u32>) {
-        let dynamics = &self.dynamics;
-        match &dynamics.attempts {
-            Some(attempts) => {
-                self.cpu.run(SequentialLoop {
-                    dynamics,
-                    attempts,
-                    slab: &stack.slabs[0],
-                    words: &mut stack.words[0],
-                    times,
-                });
-            }
-            None => times.for_each(|time| self.steps(stack, dynamics.spec.scheme.sweep(), time)),
-        }
-    }
-
+impl<R: Rule<2>> Worker<R> {
     fn steps(&self, stack: &mut Stack, steps: &[Step], time: u32) {
         let dynamics = &self.dynamics;
         let whole = stack.slabs.len() == 1;
@@ -134,6 +119,14 @@ impl<R: Rule> Worker<R> {
                         stack.slabs.par_iter().zip(&mut stack.words).for_each(run);
                     }
                 }
+                Step::Follow if R::ANCHORED => {
+                    let (frame, words) = (&stack.slabs[0].frame, &mut stack.words[0]);
+                    for run in 0..frame.groups * frame.layout.weave {
+                        let load = |index: Scalar, offset| Scalar(words[(index.0 + offset) as usize]);
+                        words[(frame.anchors() + run) as usize] = follow(&dynamics.rule, frame, Scalar(run), load).0;
+                    }
+                }
+                Step::Follow => {}
                 Step::Exchange(_) if whole => {}
                 Step::Exchange(sheet) => stack.exchange(sheet),
             }

@@ -1,14 +1,14 @@
 //! Lattices on a GPU: the kernels. Sizes and thresholds are compiled in; the seed and the time are arguments.
 
 use crate::lattice::bundle::{Bundle, Cursor, Origin};
-use crate::lattice::colour::{Pass, Step};
+use crate::lattice::colour::{Pass, Step, follow};
 use crate::lattice::layout::BAND;
-use crate::lattice::sequential::Pick;
 use crate::lattice::slab::{Frame, Order, Slab};
 use crate::lattice::survey::Survey;
-use crate::lattice::{Dynamics, Layout, Rule};
-use crate::record::{Array, Kernel, Recorder, Value};
+use crate::lattice::{Dynamics, Layout};
+use crate::record::{Array, Atomic, Kernel, Recorder, Value};
 use crate::rng::{Moment, Seed};
+use crate::rule::Rule;
 use crate::{Divisor, Result, Word};
 
 const GROUP_SIZE: u32 = 128;
@@ -23,34 +23,33 @@ const SURVEY_THREADS: u32 = 1 << 17;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Job {
     Pass(Pass),
-    /// Sweeps up to the time in the first extra argument.
+    /// Sweeps up to the time in the extra argument.
     Resident(Tile),
-    /// The same, making of each sweep the attempts from the second extra argument up to the third.
-    Sequential,
-    /// Adds to the log, from the word in the first extra argument on.
+    Follow,
+    /// Adds to the log, from the word in the extra argument on.
     Survey(Survey),
 }
 
 impl Job {
     /// The kernel, and the number of work-groups to launch.
-    pub fn record(self, dynamics: &Dynamics<impl Rule>, frame: &Frame) -> Result<(Kernel, u32)> {
+    pub fn record(self, dynamics: &Dynamics<impl Rule<2>>, frame: &Frame) -> Result<(Kernel, u32)> {
         match self {
             Self::Pass(pass) => pass_kernel(dynamics, frame, pass),
             Self::Resident(tile) => resident_kernel(dynamics, frame, tile),
-            Self::Sequential => sequential_kernel(dynamics, frame),
+            Self::Follow => follow_kernel(&dynamics.rule, frame),
             Self::Survey(survey) => survey_kernel(&dynamics.rule, frame, survey),
         }
     }
 }
 
 /// What every launch passes. [`parameters`] receives it.
-pub(super) fn arguments(seed: Seed, time: u32, slab: &Slab, [a, b, c]: [u32; 3]) -> [u32; 8] {
+pub(super) fn arguments(seed: Seed, time: u32, slab: &Slab, extra: u32) -> [u32; 6] {
     let [low, high] = seed.key();
-    [time, low, high, slab.first_group, slab.first_band, a, b, c]
+    [time, low, high, slab.first_group, slab.first_band, extra]
 }
 
-fn parameters(k: &Recorder) -> (Moment<Value<'_>>, Origin<Value<'_>>, [Value<'_>; 3]) {
-    let [time, low, high, group, band, extra @ ..] = k.arguments::<8>();
+fn parameters(k: &Recorder) -> (Moment<Value<'_>>, Origin<Value<'_>>, Value<'_>) {
+    let [time, low, high, group, band, extra] = k.arguments();
     (Moment { key: [low, high], time }, Origin { group, band }, extra)
 }
 
@@ -90,7 +89,13 @@ impl<'k> Spot<'k> {
         }
     }
 
-    fn apply(&self, pass: Pass, dynamics: &Dynamics<impl Rule>, moment: Moment<Value<'k>>, origin: Origin<Value<'k>>) {
+    fn apply(
+        &self,
+        pass: Pass,
+        dynamics: &Dynamics<impl Rule<2>>,
+        moment: Moment<Value<'k>>,
+        origin: Origin<Value<'k>>,
+    ) {
         self.store(pass.sheet(), pass.apply(dynamics, moment, &self.bundle(origin), self));
     }
 }
@@ -107,7 +112,7 @@ impl<'k> Cursor<Value<'k>> for Spot<'k> {
 }
 
 /// Each thread takes one or two bands of one column.
-fn pass_kernel(dynamics: &Dynamics<impl Rule>, frame: &Frame, pass: Pass) -> Result<(Kernel, u32)> {
+fn pass_kernel(dynamics: &Dynamics<impl Rule<2>>, frame: &Frame, pass: Pass) -> Result<(Kernel, u32)> {
     let walk = if frame.bundles() < WALK_BUNDLES { 1 } else { 2 };
     let threads = frame.bands().div_ceil(walk) * frame.row_words;
     let kernel = Kernel::record("colour_pass", GROUP_SIZE, |k| {
@@ -140,7 +145,7 @@ impl Tile {
         };
         (1..=(MAX_GROUP_SIZE / bundles).clamp(1, layout.groups))
             .map(tile)
-            .filter(|tile| tile.frame(layout).words() <= shared_words)
+            .filter(|tile| tile.frame(layout).anchors() <= shared_words)
             .min_by_key(|tile| (1 << 16) * tile.threads / tile.groups)
     }
 
@@ -150,10 +155,10 @@ impl Tile {
 }
 
 /// Each work-group copies its tile in, sweeps it with a barrier after each colour, and copies it out.
-fn resident_kernel(dynamics: &Dynamics<impl Rule>, frame: &Frame, tile: Tile) -> Result<(Kernel, u32)> {
+fn resident_kernel(dynamics: &Dynamics<impl Rule<2>>, frame: &Frame, tile: Tile) -> Result<(Kernel, u32)> {
     let inner = tile.frame(frame.layout);
     let kernel = Kernel::record("resident_sweeps", tile.threads, |k| {
-        let (state, shared, (moment, origin, [end, ..])) = (k.buffer(), k.shared(inner.words()), parameters(k));
+        let (state, shared, (moment, origin, end)) = (k.buffer(), k.shared(inner.anchors()), parameters(k));
         let origin = Origin { group: origin.group + k.group() * tile.groups, ..origin };
         // Visits each bundle of the tile that the slab has, in work-group memory and in the slab.
         let each_bundle = |visit: &dyn Fn(&Spot, &Spot)| {
@@ -179,37 +184,26 @@ fn resident_kernel(dynamics: &Dynamics<impl Rule>, frame: &Frame, tile: Tile) ->
     Ok((kernel, frame.groups.div_ceil(tile.groups)))
 }
 
-/// Each thread runs one system.
-fn sequential_kernel(dynamics: &Dynamics<impl Rule>, frame: &Frame) -> Result<(Kernel, u32)> {
-    const THREADS: u32 = 32;
-    let attempts = dynamics.attempts.as_ref().expect("a sequential scheme has a clock");
-    let kernel = Kernel::record("sequential_sweeps", THREADS, |k| {
-        let (state, table, (moment, origin, [end, first, last])) = (k.buffer(), k.buffer(), parameters(k));
-        let (group, system) = (k.index(), origin.group + k.index());
-        k.when(group.below(k.constant(frame.groups)), || {
-            k.for_range(moment.time, end, 1, |time| {
-                let moment = Moment { time, ..moment };
-                let count = attempts.draw(moment, system, |index| table.load(index, 0));
-                k.for_range(first, count.if_less(last, count, last), 1, |attempt| {
-                    let pick = Pick::new(frame, moment, system, group, attempt);
-                    let word = pick.attempt(dynamics, |index| state.load(index, 0));
-                    state.store(pick.sites[0].word, 0, word);
-                    state.store(pick.mirror, 0, word);
-                });
-            });
+/// Each thread takes one run.
+fn follow_kernel(rule: &impl Rule<2>, frame: &Frame) -> Result<(Kernel, u32)> {
+    let runs = frame.groups * frame.layout.weave;
+    let kernel = Kernel::record("follow", GROUP_SIZE, |k| {
+        let (state, run) = (k.buffer(), k.index());
+        k.when(run.below(k.constant(runs)), || {
+            state.store(run, frame.anchors(), follow(rule, frame, run, |index, offset| state.load(index, offset)));
         });
     })?;
-    Ok((kernel, frame.groups.div_ceil(THREADS)))
+    Ok((kernel, runs.div_ceil(GROUP_SIZE)))
 }
 
 /// A team of threads shares out the bundles of each group of systems. A large team fills whole work-groups,
 /// which sum among themselves before they add to the log.
-fn survey_kernel<R: Rule>(rule: &R, frame: &Frame, survey: Survey) -> Result<(Kernel, u32)> {
+fn survey_kernel<R: Rule<2>>(rule: &R, frame: &Frame, survey: Survey) -> Result<(Kernel, u32)> {
     let layout = &frame.layout;
     let (bundles, width) = (frame.bands() * layout.columns, survey.width::<R>(layout) as u32);
     let team = 1 << (SURVEY_THREADS / frame.groups).clamp(1, bundles).ilog2();
     let kernel = Kernel::record("survey", GROUP_SIZE, |k| {
-        let (array, log, (_, origin, [start, ..])) = (k.buffer(), k.buffer(), parameters(k));
+        let (array, log, (_, origin, start)) = (k.buffer(), k.buffer(), parameters(k));
         let large = team >= GROUP_SIZE;
         let (group, member) = Divisor::new(team).divide(k.index());
         let group = if large { Divisor::new(team / GROUP_SIZE).divide(k.group()).0 } else { group };
@@ -222,8 +216,12 @@ fn survey_kernel<R: Rule>(rule: &R, frame: &Frame, survey: Survey) -> Result<(Ke
                     sums[sum].set(sums[sum].get() + part)
                 });
             });
-            let add = if large { Array::group_add } else { Array::atomic_add };
-            (0..).zip(sums).for_each(|(offset, sum)| add(&log, start + group * width, offset, sum.get()));
+            for (offset, sum) in (0..).zip(sums) {
+                match start + group * width {
+                    first if large => log.group_add(first, offset, sum.get()),
+                    first => log.atomic(Atomic::Add, first, offset, sum.get()),
+                }
+            }
         });
     })?;
     Ok((kernel, (frame.groups * team).div_ceil(GROUP_SIZE)))

@@ -13,16 +13,15 @@ use std::ops::Range;
 use super::colour::{RANDOM_START, Step};
 use super::slab::{Cut, Frame, Order, Slab, Transfer, exchange};
 use super::survey::Survey;
-use super::{Dynamics, Layout, Rule, Scheme, Traversal};
+use super::{Dynamics, Layout, Scheme, Traversal};
 use crate::Result;
-use crate::backend::{Buffer, Gpu, Launch, MAX_GROUPS, Program};
+use crate::backend::{Buffer, Gpu, Launch, MAX_GROUPS, Program, pieces};
+use crate::rule::Rule;
 use kernels::{Job, Tile};
 
 /// Bounds on one launch of the resident kernel: its sweeps, and its updates of bundles.
 const RESIDENT_SWEEPS: u32 = 256;
 const RESIDENT_BUNDLES: u32 = 1 << 25;
-/// The attempts that one launch makes on one system.
-const SEQUENTIAL_ATTEMPTS: u32 = 1 << 14;
 /// Measurements gather on the device up to this many words, or legs, before they are read.
 const LOG_WORDS: usize = 1 << 22;
 const LOG_LEGS: usize = 256;
@@ -39,14 +38,6 @@ struct Stack {
     buffers: Vec<Buffers>,
 }
 
-/// How sweeps are launched.
-enum Strategy {
-    Passes,
-    Resident(Tile),
-    /// With a bound on the attempts of a sweep, and the table that their number is drawn from.
-    Sequential(u32, Buffer),
-}
-
 /// The device, and the kernels compiled so far with their numbers of work-groups.
 struct Launcher<R> {
     gpu: Box<dyn Gpu>,
@@ -57,12 +48,13 @@ struct Launcher<R> {
 pub(super) struct OnGpu<R> {
     launcher: Launcher<R>,
     layout: Layout,
-    strategy: Strategy,
+    /// If systems stay in work-group memory.
+    tile: Option<Tile>,
     stacks: Vec<Stack>,
     log_legs: usize,
 }
 
-impl<R: Rule> OnGpu<R> {
+impl<R: Rule<2>> OnGpu<R> {
     pub fn start(dynamics: Dynamics<R>, layout: Layout, mut gpu: Box<dyn Gpu>, slabs: u32) -> Result<Self> {
         let limits = gpu.limits();
         let cut =
@@ -70,17 +62,8 @@ impl<R: Rule> OnGpu<R> {
         let cut = cut.apply(layout)?;
         let width = Survey::Tallies.width::<R>(&layout).max(Survey::Hash.width::<R>(&layout));
         let log_legs = (LOG_WORDS / (width * layout.groups as usize * cut[0].len())).clamp(1, LOG_LEGS);
-        let strategy = match &dynamics.attempts {
-            Some(attempts) => {
-                let table = gpu.allocate(attempts.table.len())?;
-                gpu.write(table, &attempts.table)?;
-                Strategy::Sequential(attempts.bound(), table)
-            }
-            None if layout.scheme == Scheme::Checkerboard && cut[0].len() == 1 => {
-                Tile::fit(layout, limits.shared_words).map_or(Strategy::Passes, Strategy::Resident)
-            }
-            None => Strategy::Passes,
-        };
+        let may_reside = layout.scheme == Scheme::Checkerboard && cut[0].len() == 1 && !R::ANCHORED;
+        let tile = Tile::fit(layout, limits.shared_words).filter(|_| may_reside);
         let mut allocate = |frame: Frame| {
             let log = gpu.allocate(log_legs * width * frame.groups as usize)?;
             Ok(Buffers { state: gpu.allocate(frame.words() as usize)?, log })
@@ -93,20 +76,20 @@ impl<R: Rule> OnGpu<R> {
         if launcher.dynamics.spec.random_start {
             stacks.iter().try_for_each(|stack| launcher.steps(stack, &RANDOM_START, 0))?;
         }
-        Ok(Self { launcher, layout, strategy, stacks, log_legs })
+        Ok(Self { launcher, layout, tile, stacks, log_legs })
     }
 
     /// Runs as many legs as the logs can hold, and adds the logs to `sums`.
     fn run_logged(&mut self, legs: &[Range<u32>], survey: Survey, sums: &mut [u64]) -> Result<()> {
-        let Self { launcher, layout, strategy, stacks, .. } = self;
+        let Self { launcher, layout, tile, stacks, .. } = self;
         let width = survey.width::<R>(layout);
         for stack in stacks.iter() {
             let leg_words = width * stack.slabs[0].frame.groups as usize;
             stack.buffers.iter().try_for_each(|buffers| launcher.gpu.clear(buffers.log))?;
             for (index, leg) in legs.iter().enumerate() {
-                launcher.sweeps(strategy, stack, leg.clone())?;
+                launcher.sweeps(*tile, stack, leg.clone())?;
                 for (slab, &Buffers { state, log }) in stack.slabs.iter().zip(&stack.buffers) {
-                    launcher.launch(Job::Survey(survey), slab, &[state, log], 0, [(index * leg_words) as u32, 0, 0])?;
+                    launcher.launch(Job::Survey(survey), slab, &[state, log], 0, (index * leg_words) as u32)?;
                 }
             }
             for buffers in &stack.buffers {
@@ -121,7 +104,7 @@ impl<R: Rule> OnGpu<R> {
     }
 }
 
-impl<R: Rule> Traversal for OnGpu<R> {
+impl<R: Rule<2>> Traversal for OnGpu<R> {
     fn run(&mut self, legs: &[Range<u32>], survey: Option<Survey>, sums: &mut [u64]) -> Result<()> {
         if let Some(survey) = survey {
             let logged = self.log_legs * survey.width::<R>(&self.layout) * self.layout.groups as usize;
@@ -129,7 +112,7 @@ impl<R: Rule> Traversal for OnGpu<R> {
             return chunks.try_for_each(|(legs, sums)| self.run_logged(legs, survey, sums));
         }
         for stack in &self.stacks {
-            legs.iter().try_for_each(|leg| self.launcher.sweeps(&self.strategy, stack, leg.clone()))?;
+            legs.iter().try_for_each(|leg| self.launcher.sweeps(self.tile, stack, leg.clone()))?;
         }
         self.launcher.gpu.finish()
     }
@@ -146,36 +129,22 @@ impl<R: Rule> Traversal for OnGpu<R> {
     }
 }
 
-/// `range` in pieces of at most `length`.
-fn pieces(range: Range<u32>, length: u32) -> impl Iterator<Item = Range<u32>> {
-    let (end, length) = (range.end, length.max(1));
-    range.step_by(length as usize).map(move |start| start..end.min(start.saturating_add(length)))
-}
-
-impl<R: Rule> Launcher<R> {
-    fn sweeps(&mut self, strategy: &Strategy, stack: &Stack, mut times: Range<u32>) -> Result<()> {
-        let (slab, state, scheme) = (&stack.slabs[0], stack.buffers[0].state, self.dynamics.spec.scheme);
-        match strategy {
-            Strategy::Passes if slab.frame.is_whole() => {
-                let passes = scheme.sweep().iter().filter_map(Step::pass);
-                let launches = passes.map(|pass| self.prepare(Job::Pass(pass), slab, &[state], 0, [0; 3]));
-                let launches = launches.collect::<Result<Vec<_>>>()?;
-                self.gpu.repeat(&launches, times)
-            }
-            Strategy::Passes => times.try_for_each(|time| self.steps(stack, scheme.sweep(), time)),
-            Strategy::Resident(tile) => pieces(times, RESIDENT_SWEEPS.min(RESIDENT_BUNDLES / slab.frame.bundles()))
-                .try_for_each(|times| {
-                    self.launch(Job::Resident(*tile), slab, &[state], times.start, [times.end, 0, 0])
-                }),
-            &Strategy::Sequential(bound, table) => {
-                for times in pieces(times, SEQUENTIAL_ATTEMPTS / bound) {
-                    for tried in pieces(0..bound, SEQUENTIAL_ATTEMPTS) {
-                        let extra = [times.end, tried.start, tried.end];
-                        self.launch(Job::Sequential, slab, &[state, table], times.start, extra)?;
-                    }
-                }
-                Ok(())
-            }
+impl<R: Rule<2>> Launcher<R> {
+    fn sweeps(&mut self, tile: Option<Tile>, stack: &Stack, mut times: Range<u32>) -> Result<()> {
+        let (slab, state, steps) = (&stack.slabs[0], stack.buffers[0].state, self.dynamics.spec.scheme.sweep());
+        if let Some(tile) = tile {
+            let mut legs = pieces(times, RESIDENT_SWEEPS.min(RESIDENT_BUNDLES / slab.frame.bundles()));
+            legs.try_for_each(|times| self.launch(Job::Resident(tile), slab, &[state], times.start, times.end))
+        } else if slab.frame.is_whole() {
+            let job = |step: &Step| match step {
+                Step::Follow => R::ANCHORED.then_some(Job::Follow),
+                _ => step.pass().map(Job::Pass),
+            };
+            let launches = steps.iter().filter_map(job).map(|job| self.prepare(job, slab, &[state], 0, 0));
+            let launches = launches.collect::<Result<Vec<_>>>()?;
+            self.gpu.repeat(&launches, times)
+        } else {
+            times.try_for_each(|time| self.steps(stack, steps, time))
         }
     }
 
@@ -184,9 +153,13 @@ impl<R: Rule> Launcher<R> {
             match step {
                 Step::Pass(pass) => {
                     for (slab, buffers) in stack.slabs.iter().zip(&stack.buffers) {
-                        self.launch(Job::Pass(pass), slab, &[buffers.state], time, [0; 3])?;
+                        self.launch(Job::Pass(pass), slab, &[buffers.state], time, 0)?;
                     }
                 }
+                Step::Follow if R::ANCHORED => {
+                    self.launch(Job::Follow, &stack.slabs[0], &[stack.buffers[0].state], 0, 0)?
+                }
+                Step::Follow => {}
                 Step::Exchange(_) if stack.slabs.len() == 1 => {}
                 Step::Exchange(sheet) => {
                     for Transfer { from, to, words } in exchange(&stack.slabs, sheet) {
@@ -199,13 +172,13 @@ impl<R: Rule> Launcher<R> {
         Ok(())
     }
 
-    fn launch(&mut self, job: Job, slab: &Slab, buffers: &[Buffer], time: u32, extra: [u32; 3]) -> Result<()> {
+    fn launch(&mut self, job: Job, slab: &Slab, buffers: &[Buffer], time: u32, extra: u32) -> Result<()> {
         let launch = self.prepare(job, slab, buffers, time, extra)?;
         self.gpu.launch(&launch)
     }
 
     /// The launch of a job on a slab. It is compiled first, if no slab of that shape has needed it.
-    fn prepare(&mut self, job: Job, slab: &Slab, buffers: &[Buffer], time: u32, extra: [u32; 3]) -> Result<Launch> {
+    fn prepare(&mut self, job: Job, slab: &Slab, buffers: &[Buffer], time: u32, extra: u32) -> Result<Launch> {
         let (program, groups) = match self.programs.entry((job, slab.frame.groups, slab.frame.rows)) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(unknown) => {

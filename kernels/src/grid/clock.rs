@@ -78,7 +78,7 @@ mod tests {
         for (clock, sites) in [(Clock::Poisson, 16), (Clock::Poisson, 1 << 30), (Clock::Fixed, 576)] {
             let attempts = Attempts::new(clock, sites);
             let excess = |time| {
-                let moment = Moment { key: [Scalar(1), Scalar(0)], time: Scalar(time) };
+                let moment = Moment::new(crate::rng::Seed(1), time, Scalar(0));
                 let count = attempts.draw(moment, Scalar(0), |index| Scalar(attempts.table[index.0 as usize]));
                 f64::from(count.0) - f64::from(sites)
             };

@@ -1,14 +1,12 @@
 //! How long an equilibrium check runs, and when it measures.
-//!
-//! The sample is fixed beforehand, from the case alone, so one seed gives one verdict on any machine.
 
-use super::reachable;
 use crate::case::Case;
+use crate::jobs::reachable;
 use crate::plan::CheckSpec;
 use crate::stats::MIN_RUNS;
 use crate::{Error, Result};
 
-/// The updates that a check takes unless told: some seconds on two cores, in bulk and one at a time.
+/// The updates that the first look takes unless told: some seconds on two cores, in bulk and one at a time.
 const UPDATES: f64 = (1u64 << 38) as f64;
 const SERIAL_UPDATES: f64 = (1u64 << 31) as f64;
 const DEFAULT_RUNS: f64 = 1024.0;
@@ -23,7 +21,7 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    /// Fills in the times and the runs that `spec` leaves open.
+    /// Fills in the times, and the runs of the first look, that `spec` leaves open.
     pub fn new(spec: &CheckSpec, case: &Case, relaxation: u64) -> Result<(Self, u32)> {
         let allowance = if case.facts.serial { SERIAL_UPDATES } else { UPDATES };
         let steps_of_all_runs = allowance / (2.0 * case.facts.updates_per_step);

@@ -22,13 +22,13 @@ const PLANES: usize = OWN_PLANES + MERGED_PLANES;
 const MAX_CLASSES: usize = 16;
 
 /// The random words that every bundle uses up, whatever its sites need after them.
-pub(super) const WORDS_PER_BUNDLE: usize = 4 * OWN_PLANES + MERGED_PLANES;
+pub(crate) const WORDS_PER_BUNDLE: usize = 4 * OWN_PLANES + MERGED_PLANES;
 
 /// One word for each class.
 type ByClass = [u32; MAX_CLASSES];
 
 /// A rule's probabilities in units of 2⁻³².
-pub(super) struct Thresholds {
+pub(crate) struct Thresholds {
     /// All ones for a probability of 1, which 32 bits cannot hold.
     sure: ByClass,
     value: ByClass,
@@ -48,6 +48,11 @@ impl Thresholds {
             value: scaled.map(|threshold| threshold as u32),
             planes: std::array::from_fn(|plane| spread(31 - plane)),
         }
+    }
+
+    /// Whether any class needs a random number.
+    pub fn is_random(&self) -> bool {
+        self.value.iter().any(|&threshold| threshold != 0)
     }
 
     /// Whether the one site that `bit` marks flips, given a whole random word: `bit` or zero.

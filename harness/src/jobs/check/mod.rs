@@ -1,0 +1,146 @@
+//! Checking a case: its statistics on the fastest device, and its state hash on all.
+
+mod equilibrium;
+mod kinetics;
+mod sampler;
+mod schedule;
+
+use std::time::{Duration, Instant};
+
+use spincheck_kernels::backend::Device;
+use spincheck_models::{About, unknown};
+use spincheck_reports::{self as reports, Expected, Record};
+
+use super::proof::STATE_HASH;
+use super::{Reference, reachable};
+use crate::case::Case;
+use crate::plan::CheckSpec;
+use crate::stats::MIN_RUNS;
+use crate::{Error, Result};
+use equilibrium::EquilibriumChecks;
+use kinetics::KineticChecks;
+use sampler::Effort;
+use schedule::Schedule;
+
+const DEFAULT_BUDGET: Duration = Duration::from_secs(30);
+
+/// Every check of a model.
+pub fn check_names(about: &'static About) -> impl Iterator<Item = &'static str> {
+    about.equilibrium_checks.iter().chain(about.kinetic_checks).copied().chain([STATE_HASH])
+}
+
+pub struct Check {
+    pub expected: Expected,
+    equilibrium: Option<EquilibriumChecks>,
+    kinetics: KineticChecks,
+    hashes: bool,
+    /// Why no equilibrium is checked, if all checks were asked for and none applies.
+    excuse: Option<&'static str>,
+    tolerance: f64,
+    budget: Option<Duration>,
+}
+
+/// What the statistical checks of one job share.
+#[derive(Clone, Copy)]
+struct Terms<'a> {
+    case: &'a Case,
+    devices: &'a [&'a Device],
+    /// The false-alarm rate of each check.
+    alpha: f64,
+    tolerance: f64,
+    deadline: Option<Instant>,
+}
+
+impl Check {
+    pub fn new(spec: &CheckSpec, case: &Case) -> Result<Self> {
+        let (about, setup, named) = (case.model.about(), case.setup()?, !spec.checks.is_empty());
+        if let Some(name) = spec.checks.iter().find(|name| !check_names(about).any(|known| known == *name)) {
+            return Err(unknown("check", name, check_names(about)));
+        } else if spec.expect == Expected::Biased && !named {
+            return Err(Error::Input("a control must name the checks that have to catch it; add --check".into()));
+        }
+        let is_named = |name: &str| spec.checks.iter().any(|given| given == name);
+        let effort = |first| Effort { first: spec.case.runs.unwrap_or(first), fixed: spec.case.runs.is_some() };
+
+        let (mut equilibrium, mut excuse) = (None, None);
+        if let Some(known) = setup.equilibrium() {
+            let applies = |name: &&str| known.truths.iter().any(|truth| truth.estimator.name == *name);
+            if let Some(name) = about.equilibrium_checks.iter().find(|name| is_named(name) && !applies(name)) {
+                return Err(Error::Input(format!("the {name} check does not apply: {}", known.excuse)));
+            }
+            let names: Vec<_> = about
+                .equilibrium_checks
+                .iter()
+                .copied()
+                .filter(applies)
+                .filter(|name| !named || is_named(name))
+                .collect();
+            excuse = (!named && names.is_empty()).then_some(known.excuse);
+            if !names.is_empty() {
+                let (schedule, first) = Schedule::new(spec, case, known.relaxation)?;
+                equilibrium = Some(EquilibriumChecks { known, names, schedule, effort: effort(first) });
+            }
+        } else if spec.discard.is_some() {
+            return Err(Error::Input(format!("{} has no equilibrium to wait for; leave out --discard", about.name)));
+        }
+
+        let wanted = |name: &&str| if named { is_named(name) } else { case.facts.claims_kinetics };
+        let names: Vec<_> = about.kinetic_checks.iter().copied().filter(wanted).collect();
+        let mut studies = setup.studies(&names, spec.until)?;
+        studies.retain(|study| !study.quantities.is_empty());
+        studies.iter().try_for_each(|study| reachable(case, study.until))?;
+        let kinetics = KineticChecks::new(case, names, studies, effort(MIN_RUNS as u32))?;
+
+        let budget = spec.budget.or(spec.case.runs.is_none().then_some(DEFAULT_BUDGET));
+        let hashes = !named || is_named(STATE_HASH);
+        Ok(Self { expected: spec.expect, equilibrium, kinetics, hashes, excuse, tolerance: spec.tolerance, budget })
+    }
+
+    pub fn statistical_tests(&self) -> usize {
+        self.equilibrium.as_ref().map_or(0, |checks| checks.names.len()) + self.kinetics.names.len()
+    }
+
+    pub fn state_hash(&self, case: &Case, device: &Device, reference: &Reference, record: &mut Record) -> Result<()> {
+        if self.hashes {
+            // A survey puts up with a biased scheme, but not with a wrong kernel.
+            let expected = if self.expected == Expected::Any { Expected::Pass } else { self.expected };
+            record.checks.push(reports::Check { expected, ..reference.check(device, case.slabs)? });
+        }
+        Ok(())
+    }
+
+    /// Runs the statistical checks, each with the false-alarm rate `alpha`.
+    pub fn statistics(&self, case: &Case, devices: &[&Device], alpha: f64, record: &mut Record) -> Result<()> {
+        let start = Instant::now();
+        let terms = |part: u32| Terms {
+            case,
+            devices,
+            alpha,
+            tolerance: self.tolerance,
+            deadline: self.budget.map(|budget| start + budget / part),
+        };
+        let mut keep = |checks: Vec<reports::Check>| {
+            record.checks.extend(checks.into_iter().map(|check| reports::Check { expected: self.expected, ..check }));
+        };
+        if let Some(excuse) = self.excuse {
+            keep(vec![reports::Check {
+                case: case.on(devices[0]),
+                check: "equilibrium".into(),
+                reason: excuse.into(),
+                ..Default::default()
+            }]);
+        }
+        if let Some(equilibrium) = &self.equilibrium {
+            keep(equilibrium.run(terms(if self.kinetics.names.is_empty() { 1 } else { 2 }))?);
+        }
+        keep(self.kinetics.run(terms(1))?);
+        Ok(())
+    }
+}
+
+impl Terms<'_> {
+    /// The case as a record holds it, with the runs that were taken.
+    fn case_after(&self, sampler: &sampler::Sampler) -> reports::Case {
+        reports::Case { runs: sampler.runs.try_into().unwrap_or(u32::MAX), ..self.case.on(sampler.device) }
+    }
+}

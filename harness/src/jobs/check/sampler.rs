@@ -1,0 +1,113 @@
+//! Taking runs until a question is decided: *looks* at doubling sample sizes, within a budget.
+//!
+//! Look k takes 1/k(k + 1) of a test's false-alarm rate, so all looks together take no more than the whole. The sizes
+//! of batches and their seeds follow from the case alone, so one seed gives one verdict on any machine, unless the
+//! budget runs out first. That depends on the clock and not on the data, so the last look stays valid.
+
+use std::time::Instant;
+
+use spincheck_kernels::backend::Device;
+use spincheck_models::Ensemble;
+
+use crate::Result;
+use crate::case::Case;
+use crate::devices::fastest;
+use crate::jobs::clocked;
+use crate::stats::Runs;
+
+/// Bounds on one batch: its runs, and its sites.
+const BATCH_RUNS: f64 = (1 << 16) as f64;
+const BATCH_SITES: f64 = (1 << 30) as f64;
+
+/// Gives the features of a fresh batch of runs, one run after another.
+pub type Measure<'a> = &'a mut dyn FnMut(&Case, &mut dyn Ensemble) -> Result<Vec<f64>>;
+
+/// How many runs to take.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    pub first: u32,
+    /// Whether the first look is the only one.
+    pub fixed: bool,
+}
+
+/// Equally many runs of each of some cases.
+pub struct Sampler<'d> {
+    pub arms: Vec<(Case, Runs)>,
+    pub runs: u64,
+    /// Where the first case last ran.
+    pub device: &'d Device,
+    devices: &'d [&'d Device],
+    effort: Effort,
+    looks: u32,
+    batches: u32,
+    seconds_per_run: f64,
+    is_spent: bool,
+}
+
+impl<'d> Sampler<'d> {
+    /// The cases get seeds of their own, which differ for each `stream`.
+    pub fn new(cases: Vec<Case>, stream: u32, devices: &'d [&'d Device], effort: Effort) -> Self {
+        let arm =
+            |(arm, case): (u32, Case)| (Case { seed: case.seed.child(stream).child(arm), ..case }, Runs::default());
+        let arms = (0..).zip(cases).map(arm).collect();
+        Self {
+            arms,
+            runs: 0,
+            device: devices[0],
+            devices,
+            effort,
+            looks: 0,
+            batches: 0,
+            seconds_per_run: 0.0,
+            is_spent: false,
+        }
+    }
+
+    /// Whether another look can be taken.
+    pub fn can_grow(&self) -> bool {
+        !self.is_spent && (self.looks == 0 || !self.effort.fixed)
+    }
+
+    /// The present look's part of a test's false-alarm rate.
+    pub fn share(&self, alpha: f64) -> f64 {
+        if self.effort.fixed { alpha } else { alpha / f64::from(self.looks * (self.looks + 1)) }
+    }
+
+    /// Takes the runs of the next look, as far as they can be expected to end by the deadline.
+    pub fn grow(&mut self, deadline: Option<Instant>, measure: Measure) -> Result<()> {
+        let (before, target) = (self.runs, (2 * self.runs).max(self.effort.first.into()));
+        let most = (BATCH_SITES / self.arms[0].0.facts.updates_per_step).clamp(1.0, BATCH_RUNS) as u64;
+        while self.runs < target && !self.is_spent {
+            let mut count = most.min(target - self.runs);
+            if let Some(deadline) = deadline.filter(|_| self.runs > 0) {
+                let affordable =
+                    (deadline.saturating_duration_since(Instant::now()).as_secs_f64() / self.seconds_per_run) as u64;
+                self.is_spent = affordable < count;
+                // A few more runs are not worth a look.
+                count = if affordable < count / 8 { 0 } else { count.min(affordable) };
+            }
+            if count > 0 {
+                self.seconds_per_run = clocked(|| self.batch(count as u32, measure))?.1 / count as f64;
+            }
+        }
+        self.looks += u32::from(self.runs > before);
+        Ok(())
+    }
+
+    fn batch(&mut self, count: u32, measure: Measure) -> Result<()> {
+        for (case, runs) in self.arms.iter_mut().rev() {
+            let case = Case {
+                seed: case.seed.child(self.batches),
+                ..case.reshaped(&case.facts.size, count, &case.facts.scheme)?
+            };
+            self.device = fastest(self.devices, &case);
+            let features = measure(&case, &mut *case.start(self.device)?)?;
+            match self.runs {
+                0 => *runs = Runs::new(features.len() / count as usize, &features),
+                _ => runs.extend(&features),
+            }
+        }
+        (self.batches, self.runs) = (self.batches + 1, self.runs + u64::from(count));
+        Ok(())
+    }
+}

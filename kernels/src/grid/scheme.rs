@@ -1,0 +1,87 @@
+//! The schemes that pick sites at random. A *tile* is the part of the lattice that one worker, or one team, owns.
+
+use std::fmt;
+
+use super::Clock;
+use crate::{Bits, Error, Result};
+
+/// The attempts of one sweep are numbered in 32 bits.
+const MAX_SEQUENTIAL_SITES: f64 = (1 << 30) as f64;
+/// The draws of one worker in one sweep are numbered in 24 bits.
+const MAX_TILE_SITES: f64 = (1 << 24) as f64;
+
+/// An order of attempts. With `random_origin` the tiles move each sweep, to any offset.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Scheme {
+    /// One random site at a time.
+    Sequential(Clock),
+    /// Each tile is halved along every axis, and one part of all tiles is active at a time: for as many attempts
+    /// as it has sites, or for a single hit. The order of the parts is fixed, or drawn afresh.
+    Tiled { tile: u32, random_origin: bool, random_order: bool, single_hits: bool },
+    /// All tiles are active at once, with their last layer along each axis frozen.
+    DeadBorder { tile: u32, random_origin: bool },
+    /// As `Tiled`, and the active part is itself cut into tiles of edge `inner`, which take single hits.
+    TwoLayer { tile: u32, inner: u32, random_origin: bool },
+}
+
+impl Scheme {
+    /// The edge of a tile.
+    pub fn tile(self) -> Option<u32> {
+        match self {
+            Self::Sequential(_) => None,
+            Self::Tiled { tile, .. } | Self::DeadBorder { tile, .. } | Self::TwoLayer { tile, .. } => Some(tile),
+        }
+    }
+
+    /// Refuses a size or a tile that the scheme cannot run, and names the nearest that it can.
+    pub fn check_size(self, size: &[u32]) -> Result<()> {
+        let refuse = |why: String| Err(Error::Input(why));
+        let volume = |edge: u32| f64::from(edge).powi(size.len() as i32);
+        match (self, self.tile()) {
+            (_, Some(tile)) if tile < 2 || tile % 2 == 1 => {
+                refuse(format!("a tile must be even; use tile={}", tile.max(1) + 1))
+            }
+            (_, Some(tile)) if volume(tile) > MAX_TILE_SITES => {
+                refuse("a tile may have 2^24 sites; lower tile=".into())
+            }
+            (Self::TwoLayer { tile, inner, .. }, _)
+                if inner < 2 || inner % 2 == 1 || !(tile / 2).is_multiple_of(inner) =>
+            {
+                let inner = inner.max(1).next_multiple_of(2);
+                let tile = tile.next_multiple_of(2 * inner);
+                refuse(format!("inner must be even, and divide half the tile; use tile={tile},inner={inner}"))
+            }
+            (_, None) if size.iter().copied().map(f64::from).product::<f64>() > MAX_SEQUENTIAL_SITES => refuse(
+                "sequential takes at most 2^30 sites (size 32768); lower --size, or use a parallel scheme".into(),
+            ),
+            (_, tile) => Bits::check_size(size, tile.unwrap_or(2)),
+        }
+    }
+
+    /// The cells of one system that are active at once.
+    pub(super) fn cells(self, size: &[u32]) -> u64 {
+        let team = if let Self::TwoLayer { tile, inner, .. } = self { tile / 2 / inner } else { 1 };
+        size.iter().map(|&edge| u64::from(self.tile().map_or(1, |tile| edge / tile * team))).product()
+    }
+}
+
+impl fmt::Display for Scheme {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let word = |random| if random { "random" } else { "fixed" };
+        match *self {
+            Self::Sequential(clock) => write!(f, "sequential:clock={clock}"),
+            Self::Tiled { tile, random_origin, random_order, single_hits } => {
+                let (origin, order) = (word(random_origin), word(random_order));
+                let hits = if single_hits { "single" } else { "sweep" };
+                write!(f, "tiled:tile={tile},origin={origin},order={order},hits={hits}")
+            }
+            Self::DeadBorder { tile, random_origin } => {
+                write!(f, "dead-border:tile={tile},origin={}", word(random_origin))
+            }
+            Self::TwoLayer { tile, inner, random_origin } => {
+                write!(f, "two-layer:tile={tile},inner={inner},origin={}", word(random_origin))
+            }
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! What models of one bit a site on a square lattice have in common: handing them to the scheme's traversal.
+
+use spincheck_kernels::backend::Engine;
+use spincheck_kernels::front::Front;
+use spincheck_kernels::grid::{self, Grid};
+use spincheck_kernels::lattice::Scheme::{AllAtOnce, Checkerboard, StaleHalo};
+use spincheck_kernels::lattice::{self, Lattice, Layout, MAX_SWEEPS};
+use spincheck_kernels::rng::Seed;
+use spincheck_kernels::rule::Rule;
+use spincheck_kernels::{Bits, Error, Result};
+
+use crate::schemes::Scheme;
+use crate::{Facts, Visitor};
+
+/// The layers that a front makes in a mean wait, at late times. Only estimates of work use it.
+const LAYER_RATE: f64 = 0.3414;
+/// What stands in for a tile where a scheme has none.
+const NOMINAL_TILE: u32 = 16;
+
+/// Systems of a size that their scheme can run.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Systems {
+    pub size: [u32; 2],
+    pub runs: u32,
+    pub scheme: Scheme,
+    random_start: bool,
+}
+
+impl Systems {
+    pub fn new(size: [u32; 2], runs: u32, scheme: Scheme, random_start: bool) -> Result<Self> {
+        match scheme {
+            Scheme::Colours(scheme) => scheme.check_size(size),
+            Scheme::Picks(scheme) => scheme.check_size(&size),
+            Scheme::Exact => Front::check_size(size),
+        }?;
+        Ok(Self { size, runs, scheme, random_start })
+    }
+
+    fn grid(self, scheme: grid::Scheme, seed: Seed) -> grid::Spec<2> {
+        grid::Spec { size: self.size, runs: self.runs, scheme, random_start: self.random_start, seed }
+    }
+
+    /// The length after which the scheme repeats, or one that divides the system if it has no tiles.
+    pub fn period(self) -> u32 {
+        let divides = |period: &u32| self.size.iter().all(|edge| edge.is_multiple_of(*period));
+        self.scheme.tile().or((2..=NOMINAL_TILE).rev().step_by(2).find(divides)).unwrap_or(2)
+    }
+
+    /// The distance between the lines where workers meet.
+    pub fn seam_period(self) -> u32 {
+        if matches!(self.scheme, Scheme::Picks(grid::Scheme::DeadBorder { .. })) {
+            self.period()
+        } else {
+            (self.period() / 2).max(2)
+        }
+    }
+
+    /// What follows from the scheme, under a rule with these chances. Under `exact`, the last is the rate.
+    pub fn facts(self, chances: &[f64]) -> Facts {
+        let Self { size: [width, height], runs, scheme, .. } = self;
+        let (sites, unit) = (f64::from(width) * f64::from(height), scheme.tile().unwrap_or(2));
+        let halved = |edge: u32| (edge >= 2 * unit.max(8)).then(|| edge / (2 * unit) * unit);
+        let (workers, random_words_per_update, proof) = match scheme {
+            Scheme::Colours(scheme) => {
+                let layout = Layout::new(self.size, runs, scheme);
+                (layout.workers(), layout.random_words_per_update(), (2, 2f64.powi(30)))
+            }
+            Scheme::Picks(scheme) => {
+                let spec = self.grid(scheme, Seed(0));
+                (spec.workers(), spec.random_words_per_update(chances), (2, 2f64.powi(24)))
+            }
+            Scheme::Exact => {
+                let rate = chances[chances.len() - 1];
+                (
+                    (sites * f64::from(runs) / 64.0) as u64,
+                    rate * LAYER_RATE / 2.0,
+                    ((128.0 / rate) as u64, 2f64.powi(29) / rate),
+                )
+            }
+        };
+        Facts {
+            size: self.size.into(),
+            half_size: halved(height)
+                .map(|height| vec![width, height])
+                .or(halved(width).map(|width| vec![width, height])),
+            scheme: scheme.to_string(),
+            follows: if scheme == Scheme::Colours(StaleHalo) { Scheme::Colours(Checkerboard) } else { scheme }
+                .to_string(),
+            known_flaw: match scheme {
+                Scheme::Colours(AllAtOnce | StaleHalo) => {
+                    Some("this scheme is a planted fault, and its results are biased")
+                }
+                _ => scheme.tile().map(|_| "tiles bias the kinetics; `spincheck check` measures by how much"),
+            },
+            updates_per_step: sites,
+            random_words_per_update,
+            serial: matches!(scheme, Scheme::Picks(_)),
+            proof,
+            claims_kinetics: true,
+            workers,
+            last_step: MAX_SWEEPS,
+            observables: Vec::new(),
+            moments: 0,
+        }
+    }
+
+    pub fn start(self, rule: impl Rule<2>, engine: Engine, seed: Seed, slabs: u32) -> Result<Sites> {
+        let Self { size, runs, random_start, .. } = self;
+        Ok(match self.scheme {
+            Scheme::Colours(scheme) => Sites::Colours(Lattice::start(
+                rule,
+                lattice::Spec { size, runs, scheme, random_start, seed },
+                engine,
+                slabs,
+            )?),
+            Scheme::Picks(scheme) => Sites::Picks(Grid::start(rule, self.grid(scheme, seed), engine)?),
+            Scheme::Exact => {
+                let rate = rule.chances().pop().unwrap_or(1.0);
+                Sites::Exact { front: Front::start(size, runs, seed, engine, slabs)?, rate, last: None }
+            }
+        })
+    }
+}
+
+/// Those systems, running.
+pub(crate) enum Sites {
+    Colours(Lattice),
+    Picks(Grid),
+    /// A front cannot go back to a time that it has shown, so it keeps the last surface.
+    Exact {
+        front: Front,
+        rate: f64,
+        last: Option<(u64, Bits)>,
+    },
+}
+
+impl Sites {
+    pub fn advance(&mut self, steps: u64) -> Result<()> {
+        match self {
+            Self::Colours(lattice) => lattice.advance(steps),
+            Self::Picks(grid) => grid.advance(steps),
+            Self::Exact { front, rate, .. } => front.advance((steps as f64 * *rate * LAYER_RATE).ceil() as u64),
+        }
+    }
+
+    /// The time that every site has reached.
+    pub fn time(&self) -> f64 {
+        match self {
+            Self::Colours(lattice) => lattice.time() as f64,
+            Self::Picks(grid) => grid.time() as f64,
+            Self::Exact { front, rate, .. } => front.reach().0 / rate,
+        }
+    }
+
+    /// The first time that no site has passed.
+    pub fn open_time(&self) -> u64 {
+        if let Self::Exact { front, rate, .. } = self {
+            (front.reach().1 / rate) as u64 + 2
+        } else {
+            self.time() as u64
+        }
+    }
+
+    fn go_to(&mut self, time: u64) -> Result<()> {
+        self.advance(
+            time.checked_sub(self.time() as u64).ok_or_else(|| Error::Input(format!("time {time} has passed")))?,
+        )
+    }
+
+    /// The rule's tallies at each time, by run.
+    pub fn tally(&mut self, times: &[u64]) -> Result<Vec<u64>> {
+        if let Self::Colours(lattice) = self {
+            return lattice.observe(times);
+        }
+        let mut counts = Vec::new();
+        for &time in times {
+            self.go_to(time)?;
+            let Self::Picks(grid) = self else { return Err(Error::Input("a front keeps no tallies".into())) };
+            counts.extend(grid.tally()?);
+        }
+        Ok(counts)
+    }
+
+    pub fn snapshots(&mut self, times: &[u64], visit: Visitor<Bits>) -> Result<()> {
+        if let Self::Exact { front, rate, last } = self {
+            let waits: Vec<f64> = times.iter().map(|&time| time as f64 * *rate).collect();
+            return front.observe(&waits, &mut |index, bits| {
+                visit(times[index], &bits);
+                *last = Some((times[index], bits));
+            });
+        }
+        for &time in times {
+            self.go_to(time)?;
+            match self {
+                Self::Colours(lattice) => visit(time, &lattice.snapshot()?),
+                Self::Picks(grid) => visit(time, &grid.snapshot()?),
+                Self::Exact { .. } => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub fn state_hash(&mut self, time: u64) -> Result<u64> {
+        if let Self::Colours(lattice) = self {
+            lattice.advance(time.saturating_sub(lattice.time()))?;
+            return lattice.state_hash();
+        } else if let Self::Exact { last: Some((shown, bits)), .. } = self
+            && *shown == time
+        {
+            return Ok(bits.hash());
+        }
+        let mut hash = 0;
+        self.snapshots(&[time], &mut |_, bits| hash = bits.hash())?;
+        Ok(hash)
+    }
+
+    pub fn slabs(&self) -> u32 {
+        match self {
+            Self::Colours(lattice) => lattice.slabs(),
+            Self::Picks(_) => 1,
+            Self::Exact { front, .. } => front.slabs(),
+        }
+    }
+
+    pub fn bytes(&self) -> f64 {
+        match self {
+            Self::Colours(lattice) => lattice.bytes(),
+            Self::Picks(grid) => grid.bytes(),
+            Self::Exact { front, .. } => front.bytes(),
+        }
+    }
+}
