@@ -17,7 +17,7 @@ fn a_bad_case_is_refused_by_every_command() {
         ("--size -8", "N or NxM"),
         ("--size 8x8x8", "two dimensions"),
         ("--size 4000000000", "the limit is"),
-        ("--size 65536 --scheme sequential", "use a parallel scheme"),
+        ("--size 65536 --scheme sequential", "at most 2^30 sites"),
         ("--set T=-1", "a number from 0"),
         ("--set T=NaN", "such as T=2.269"),
         ("--set T=2,3", "such as T=2.269"),

@@ -95,6 +95,24 @@ fn too_small_a_sample_or_budget_never_passes() {
 }
 
 #[test]
+fn a_deterministic_scheme_is_judged_by_its_one_outcome() {
+    assert_eq!(checks("--model kpz --scheme checkerboard --check growth-speed --until 20", 1)[0].verdict, Biased);
+}
+
+#[test]
+fn a_little_removal_leaves_a_tolerance_relative() {
+    let case = "--model kpz --size 32 --set q=0.000001 --runs 256";
+    checks(&format!("{case} --scheme checkerboard --set p=0.1 --check growth-speed --tolerance 1%"), 1);
+    checks(&format!("{case} --scheme dead-border --check growth --until 100 --tolerance 50%"), 0);
+}
+
+#[test]
+fn a_budget_that_is_too_short_for_a_first_look_ends_it() {
+    let found = checks("--model kpz --size 512 --check growth-speed --budget 10ms", 3).remove(0);
+    assert!(found.case.runs < 32 && found.reason.contains("raise --budget"));
+}
+
+#[test]
 fn a_survey_names_the_fastest_scheme_within_its_tolerance() {
     let plan: String = ["exact", "tiled:tile=8", "checkerboard"]
         .map(|scheme| {

@@ -82,6 +82,7 @@ impl Bits {
         self.anchors.len() as u32
     }
 
+    #[inline]
     fn span(&self, run: u32, row: u32) -> std::ops::Range<usize> {
         let length = self.width().div_ceil(32) as usize;
         let first = (run as usize * self.rows() as usize + row as usize) * length;
@@ -89,6 +90,7 @@ impl Bits {
     }
 
     /// One row's words. Site x is bit x mod 32 of word ⌊x/32⌋.
+    #[inline]
     pub fn row(&self, run: u32, row: u32) -> &[u32] {
         &self.words[self.span(run, row)]
     }
@@ -98,19 +100,25 @@ impl Bits {
         &mut self.words[span]
     }
 
-    /// A word of a two-dimensional system: which of its bits are sites, those sites, and their neighbours.
+    /// Each word of a row of a two-dimensional system: which of its bits are sites, those sites, and their neighbours.
     #[inline]
-    pub fn around(&self, run: u32, y: u32, column: usize) -> (u32, u32, Neighbours<u32, 2>) {
-        let (row, last_row, top) = (self.row(run, y), self.rows() - 1, (self.width() - 1) % 32);
-        let (site, last) = (row[column], row.len() - 1);
-        let before = if column == 0 { row[last] >> top } else { row[column - 1] >> 31 };
-        let (after, live) =
-            if column == last { (row[0] << top, u32::MAX >> (31 - top)) } else { (row[column + 1] << 31, u32::MAX) };
-        let rows = [y.checked_sub(1).unwrap_or(last_row), if y == last_row { 0 } else { y + 1 }];
-        (live, site, [[site << 1 | before, site >> 1 | after], rows.map(|y| self.row(run, y)[column])])
+    pub fn around(&self, run: u32, y: u32) -> impl Iterator<Item = (u32, u32, Neighbours<u32, 2>)> {
+        let (row, top) = (self.row(run, y), (self.width - 1) % 32);
+        let [above, below] = [y + self.rows - 1, y + 1].map(|y| self.row(run, y % self.rows));
+        let last = row.len() - 1;
+        row.iter().zip(above).zip(below).enumerate().map(move |(column, ((&site, &above), &below))| {
+            let before = if column == 0 { row[last] >> top } else { row[column - 1] >> 31 };
+            let (after, live) = if column == last {
+                (row[0] << top, u32::MAX >> (31 - top))
+            } else {
+                (row[column + 1] << 31, u32::MAX)
+            };
+            (live, site, [[site << 1 | before, site >> 1 | after], [above, below]])
+        })
     }
 
     /// One site.
+    #[inline]
     pub fn get(&self, run: u32, row: u32, x: u32) -> bool {
         self.row(run, row)[x as usize / 32] >> (x % 32) & 1 == 1
     }

@@ -129,6 +129,8 @@ pub struct Facts {
     pub proof: (u64, f64),
     /// Whether the scheme claims the true kinetics, so that they are checked unasked.
     pub claims_kinetics: bool,
+    /// Whether every run is the same, so that one gives exact values.
+    pub deterministic: bool,
     /// How many threads could be busy at once.
     pub workers: u64,
     /// The last time that can be reached.

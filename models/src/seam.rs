@@ -22,8 +22,7 @@ pub(crate) fn odd_sites(y: u32) -> u32 {
 /// each cell of the picture.
 fn densities(bits: &Bits, run: u32, period: u32, edge: u32, marks: Marks) -> Vec<f64> {
     let counts = bits.sum_rows(3 + (edge * edge) as usize, |y, counts| {
-        for column in 0..bits.row(run, y).len() {
-            let (live, site, neighbours) = bits.around(run, y, column);
+        for (column, (live, site, neighbours)) in bits.around(run, y).enumerate() {
             let mut marked = marks(site, neighbours, odd_sites(y)) & live;
             while marked != 0 {
                 let place = [(32 * column as u32 + marked.trailing_zeros()) % period, y % period];

@@ -97,6 +97,9 @@ impl Systems {
             serial: matches!(scheme, Scheme::Picks(_)),
             proof,
             claims_kinetics: true,
+            deterministic: matches!(scheme, Scheme::Colours(_))
+                && !self.random_start
+                && chances.iter().all(|chance| chance.fract() == 0.0),
             workers,
             last_step: MAX_SWEEPS,
             observables: Vec::new(),

@@ -44,23 +44,31 @@ fn candidate<'a>(record: &'a Record, checks: Vec<&'a Check>) -> Option<Candidate
 
 impl Tradeoff<'_> {
     pub fn sentence(&self) -> String {
-        let tolerances = self.schemes.iter().flat_map(|scheme| &scheme.checks).map(|check| check.parts[0].tolerance);
-        let standard = match tolerances.fold(0.0, f64::max) {
+        let has = |scheme: &Candidate, verdict| scheme.checks.iter().any(|check| check.verdict == verdict);
+        let unbiased: Vec<_> = self.schemes.iter().filter(|scheme| !has(scheme, Verdict::Biased)).collect();
+        let Some(place) = unbiased.iter().position(|scheme| !has(scheme, Verdict::Inconclusive)) else {
+            return format!("{}: none of the schemes that were timed passed all its checks.", self.title);
+        };
+        let Candidate { timing: Timing { case, updates_per_s, .. }, checks } = unbiased[place];
+        let standard = match checks.iter().map(|check| check.parts[0].tolerance).fold(0.0, f64::max) {
             0.0 => "shows no bias".into(),
             tolerance => format!("stays within ±{}", bound(tolerance, true)),
         };
-        match self.schemes.iter().find(|scheme| scheme.checks.iter().all(|check| check.verdict == Verdict::Pass)) {
-            Some(Candidate { timing, checks }) => format!(
-                "{}: the fastest scheme that {standard} in {} is {}, at {} updates/ns on {}.",
-                self.title,
-                checks.iter().map(|check| check.check.as_str()).collect::<Vec<_>>().join(", "),
-                timing.case.scheme,
-                digits(timing.updates_per_s.value / 1e9, 3),
-                timing.case.engine()
-            ),
-            None => {
-                format!("{}: of the schemes that were timed, none is proven to be one that {standard}.", self.title)
-            }
-        }
+        let names: Vec<_> = checks.iter().map(|check| check.check.as_str()).collect();
+        let flaw =
+            if case.known_flaw.is_some() { " It is known to be biased, below what these checks resolve." } else { "" };
+        let open: String = unbiased[..place]
+            .iter()
+            .map(|scheme| format!(" {} is faster, and undecided.", scheme.timing.case.scheme))
+            .collect();
+        format!(
+            "{}: the fastest scheme that {standard} in {} is {}, at {} updates/ns ({}, on {}).{flaw}{open}",
+            self.title,
+            names.join(", "),
+            case.scheme,
+            digits(updates_per_s.value / 1e9, 3),
+            case.systems(),
+            case.engine()
+        )
     }
 }

@@ -34,9 +34,10 @@ impl Standard {
     pub fn judge(&self, effect: Option<Estimate>, runs: u64) -> Judgement {
         let show = |value| bound(value, self.relative);
         let (verdict, reason) = match effect {
-            _ if runs < super::MIN_RUNS as u64 => {
-                (Verdict::Inconclusive, format!("too few runs; it takes {} or more", super::MIN_RUNS))
-            }
+            _ if runs < super::MIN_RUNS as u64 => (
+                Verdict::Inconclusive,
+                format!("only {runs} runs, and it takes {}; raise --budget or --runs", super::MIN_RUNS),
+            ),
             None => {
                 (Verdict::Inconclusive, "too few runs fluctuate to give an interval; raise --budget or --runs".into())
             }

@@ -21,8 +21,8 @@ pub trait Lanes: Word {
     /// Overwrites the first [`COUNT`](Self::COUNT) words of a slice.
     fn store(self, to: &mut [u32]);
 
-    /// The entries of a table that the lanes number. Its length is a power of two, and numbers wrap around it.
-    fn look_up<const N: usize>(self, table: &[u32; N]) -> Self;
+    /// The entries of a table that the lanes number, modulo 32.
+    fn look_up(self, table: &[u32; 32]) -> Self;
 
     /// `first`, `first + 1`, and so on.
     #[inline(always)]
@@ -117,8 +117,8 @@ impl Lanes for Scalar {
     }
 
     #[inline(always)]
-    fn look_up<const N: usize>(self, table: &[u32; N]) -> Self {
-        Self(table[self.0 as usize % N])
+    fn look_up(self, table: &[u32; 32]) -> Self {
+        Self(table[self.0 as usize % 32])
     }
 
     #[inline(always)]
@@ -207,16 +207,16 @@ impl<S: Simd> Lanes for Vector<S> {
     const COUNT: usize = S::u32s::LEN;
 
     #[inline(always)]
-    fn look_up<const N: usize>(self, table: &[u32; N]) -> Self {
+    fn look_up(self, table: &[u32; 32]) -> Self {
         let numbers = self.0;
         #[cfg(target_arch = "x86_64")]
-        if let Some(found) = super::gather::gather(self.0.token().level(), numbers.as_slice(), table) {
+        if let Some(found) = super::permute::look_up(self.0.token().level(), numbers.as_slice(), table) {
             return self.load(&found);
         }
         Self(S::u32s::from_fn(
             self.0.token(),
             #[inline(always)]
-            |lane| table[numbers[lane] as usize % N],
+            |lane| table[numbers[lane] as usize % 32],
         ))
     }
 

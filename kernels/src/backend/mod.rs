@@ -4,11 +4,11 @@
 
 mod cpu;
 mod cuda;
-#[cfg(target_arch = "x86_64")]
-mod gather;
 mod gpu;
 mod lanes;
 pub mod nvrtc;
+#[cfg(target_arch = "x86_64")]
+mod permute;
 mod wgpu;
 
 pub use cpu::{Cpu, host_memory};

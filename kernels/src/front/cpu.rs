@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::Layers;
 use super::layer::{Quad, Shape};
-use super::wait::TABLE;
+use super::wait::TABLES;
 use crate::backend::{Cpu, Lanes, MAX_LANES, Task};
 use crate::rng::{Moment, Seed};
 use crate::{Bits, Result, Scalar};
@@ -54,7 +54,14 @@ impl OnCpu {
         let (quads, margin) = (shape.quads as usize * runs as usize, shape.quads as usize);
         let rows = Rows { shape, quads, margin, plane: margin + quads + MAX_LANES };
         let times = [(); 2].map(|()| vec![0; rows.words() * shape.height as usize + margin]);
-        Self { rows, seed, cpu, times, probes: Vec::new(), runs: runs as usize }
+        let mut front = Self { rows, seed, cpu, times, probes: Vec::new(), runs: runs as usize };
+        // A fresh page that is read before it is written faults twice, and the second time stops every core.
+        front.zero();
+        front
+    }
+
+    fn zero(&mut self) {
+        self.cpu.install(|| self.times[0].par_chunks_mut(PIECE_WORDS).for_each(|piece| piece.fill(0)));
     }
 
     /// Changes each word of a probe, given its row, its run and its column.
@@ -73,7 +80,7 @@ impl OnCpu {
 
 impl Layers for OnCpu {
     fn reset(&mut self) -> Result<()> {
-        self.times[0].fill(0);
+        self.zero();
         Ok(())
     }
 
@@ -158,7 +165,7 @@ impl Task for Rise<'_> {
     #[inline(always)]
     fn run<W: Lanes>(self, zero: W) {
         let Self { rows, seed, layer, shift, below, first_row, top } = self;
-        let (shape, moment, table) = (rows.shape, Moment::new(seed, layer, zero), &*TABLE);
+        let (shape, moment, tables) = (rows.shape, Moment::new(seed, layer, zero), &*TABLES);
         let (height, span) = (shape.height as usize, shape.quads as isize - 1);
         for (y, top) in (first_row..).zip(top.chunks_mut(rows.words())) {
             let (ys, odd) = ([(y + height - 1) % height, y, (y + 1) % height], (y as u32 ^ layer) & 1 == 1);
@@ -179,7 +186,7 @@ impl Task for Rise<'_> {
                     around,
                     at_end.if_zero(zero.load(&wrapped[lanes.clone()]), zero.load(&near[lanes])),
                     #[inline(always)]
-                    |index| index.look_up(table),
+                    |table, index| index.look_up(&tables[table]),
                 );
                 for (place, time) in times.into_iter().enumerate() {
                     (time - shift).store(&mut top[place * rows.plane + rows.margin + first..]);

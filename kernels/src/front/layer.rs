@@ -44,7 +44,7 @@ impl Shape {
         quad: Quad<W>,
         [above, level, below]: [[W; 4]; 3],
         beside: W,
-        entry: impl Fn(W) -> W,
+        entry: impl Fn(usize, W) -> W,
     ) -> [W; 4] {
         let Quad { moment, system, column, y, odd } = quad;
         let from_end = column ^ (self.quads - 1);

@@ -1,53 +1,65 @@
 //! Exponential waiting times in integers, the same on every backend.
 //!
-//! A random word is 2^(31 − z)·(1 + m), so its wait is (z + 1) ln 2 − ln(1 + m). The logarithm is interpolated in a
-//! table whose entries hold their own slope in their low bits, so one look-up serves.
+//! A random word is 2^(31 − z)·(1 + m), so its wait is (z + 1) ln 2 − ln(1 + m). The logarithm is a parabola on
+//! each of 32 stretches. So small a table fits a CPU's registers, and has an entry for each of a GPU's memory banks.
 
 use std::f64::consts::LN_2;
 use std::sync::LazyLock;
 
-use crate::Word;
+use crate::{Scalar, Word};
 
 /// The ticks in a mean wait.
 pub(super) const TICKS: u32 = 1 << 18;
 /// No wait is longer: 32 ln 2.
 pub(super) const LONGEST: u32 = 23 * TICKS;
-pub(super) const ENTRIES: usize = 1 << 10;
+pub(super) const STRETCHES: usize = 32;
 
-const SLOPE_MASK: u32 = (1 << 10) - 1;
-const FRACTION_BITS: u32 = 12;
 /// The bits below a tick that the sum is worked out to.
 const GUARD_BITS: u32 = 8;
+const ONE: f64 = (TICKS << GUARD_BITS) as f64;
 
-/// ln(1 + m) in units of 2⁻³², fitted so that each stretch is right on average.
-pub(super) static TABLE: LazyLock<[u32; ENTRIES]> = LazyLock::new(|| {
-    std::array::from_fn(|index| {
-        let middle = 1.0 + (index as f64 + 0.5) / ENTRIES as f64;
-        let slope = (1024.0 / middle).round().min(f64::from(SLOPE_MASK));
-        let mean = libm::log(middle) - 1.0 / (24.0 * (middle * ENTRIES as f64).powi(2));
-        let start = mean * (1u64 << 32) as f64 - slope * f64::from((1 << FRACTION_BITS) - 1) / 2.0;
-        ((start - slope) / 1024.0).round() as u32 * 1024 + slope as u32
-    })
+/// Each stretch's shape, which is its slope and its curvature in 16 bits each; and its start, which makes it right
+/// on average.
+pub(super) static TABLES: LazyLock<[[u32; STRETCHES]; 2]> = LazyLock::new(|| {
+    let edge = |stretch: usize| 1.0 + stretch as f64 / STRETCHES as f64;
+    let shapes: [u32; STRETCHES] = std::array::from_fn(|stretch| {
+        // Taylor's series about the middle, with its cubic term replaced by the nearest line.
+        let step = 1.0 / (STRETCHES as f64 * edge(stretch) + 0.5);
+        let (curvature, slope) = (step * step / 2.0, step + step * step / 2.0 + step * step * step / 20.0);
+        ((slope * ONE / 32.0).round() as u32) << 16 | (curvature * ONE).round() as u32
+    });
+    let starts = std::array::from_fn(|stretch| {
+        let integral = |x: f64| x * libm::log(x) - x;
+        let mean = (integral(edge(stretch + 1)) - integral(edge(stretch))) * STRETCHES as f64;
+        let sum: u64 = (0..1 << 16).map(|fraction| u64::from(rise(Scalar(shapes[stretch]), Scalar(fraction)).0)).sum();
+        (mean * ONE - sum as f64 / 65_536.0).round() as i32 as u32
+    });
+    [shapes, starts]
 });
 
-/// A wait, in ticks. `entry` reads [`TABLE`].
+/// How far the logarithm rises over a 16-bit fraction of a stretch.
 #[inline(always)]
-pub(super) fn wait<W: Word>(random: W, entry: impl Fn(W) -> W) -> W {
-    const LN_2_FIXED: u32 = (LN_2 * (TICKS << GUARD_BITS) as f64 + 0.5) as u32;
+fn rise<W: Word>(shape: W, fraction: W) -> W {
+    (((shape >> 16) - (((shape & 0xFFFF) * fraction) >> 21)) * fraction) >> 11
+}
+
+/// A wait, in ticks. `entry` reads one of the [`TABLES`].
+#[inline(always)]
+pub(super) fn wait<W: Word>(random: W, entry: impl Fn(usize, W) -> W) -> W {
+    const LN_2_FIXED: u32 = (LN_2 * ONE + 0.5) as u32;
     let zeros = (random | 1).leading_zeros();
     let normal = random << zeros;
-    let entry = entry((normal >> 21) & (ENTRIES as u32 - 1));
-    let log = entry + (entry & SLOPE_MASK) * ((normal >> 9) & ((1 << FRACTION_BITS) - 1));
-    (zeros * LN_2_FIXED + (LN_2_FIXED + (1 << (GUARD_BITS - 1)) - 1) - (log >> 6)) >> GUARD_BITS
+    let stretch = (normal >> 26) & (STRETCHES as u32 - 1);
+    let log = entry(1, stretch) + rise(entry(0, stretch), (normal >> 10) & 0xFFFF);
+    (zeros * LN_2_FIXED + (LN_2_FIXED + (1 << (GUARD_BITS - 1)) - 1) - log) >> GUARD_BITS
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Scalar;
 
     fn ticks(random: u32) -> f64 {
-        wait(Scalar(random), |index| Scalar(TABLE[index.0 as usize])).0.into()
+        wait(Scalar(random), |table, index| Scalar(TABLES[table][index.0 as usize])).0.into()
     }
 
     #[test]

@@ -52,9 +52,9 @@ impl Scheme {
                 let tile = tile.next_multiple_of(2 * inner);
                 refuse(format!("inner must be even, and divide half the tile; use tile={tile},inner={inner}"))
             }
-            (_, None) if size.iter().copied().map(f64::from).product::<f64>() > MAX_SEQUENTIAL_SITES => refuse(
-                "sequential takes at most 2^30 sites (size 32768); lower --size, or use a parallel scheme".into(),
-            ),
+            (_, None) if size.iter().copied().map(f64::from).product::<f64>() > MAX_SEQUENTIAL_SITES => {
+                refuse("sequential takes at most 2^30 sites (size 32768); lower --size".into())
+            }
             (_, tile) => Bits::check_size(size, tile.unwrap_or(2)),
         }
     }

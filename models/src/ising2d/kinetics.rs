@@ -14,8 +14,7 @@ const SEAM_TIME: u64 = 2;
 /// A run's share of unlike bonds, and its overlap with the `first` state.
 fn features(bits: &Bits, first: &Bits, run: u32) -> [f64; 2] {
     let sums = bits.sum_rows(2, |y, sums| {
-        for (column, &earlier) in first.row(run, y).iter().enumerate() {
-            let (live, site, [[_, right], [_, below]]) = bits.around(run, y, column);
+        for ((live, site, [[_, right], [_, below]]), earlier) in bits.around(run, y).zip(first.row(run, y)) {
             sums[0] += i128::from(((site ^ right) & live).count_ones() + (site ^ below).count_ones());
             sums[1] += i128::from((site ^ earlier).count_ones());
         }

@@ -12,6 +12,8 @@ use super::surface::{self, HEIGHT_AUTO, MEAN_HEIGHT, OBSERVABLES, SKEWNESS, SLOP
 use crate::schemes::Scheme;
 use crate::{Ensemble, Estimator, Quantity, Study, seam};
 
+/// The speed of growth at late times, for p = 1.
+const SPEED: f64 = 0.3414;
 const LATE: u64 = 300;
 const SEAM_TIME: u64 = 30;
 /// The times of an autocorrelation curve, in halves of `s`.
@@ -49,19 +51,27 @@ impl Case {
 
     /// The width, mean height and skewness at the study's `index`-th time, to these resolutions.
     fn growth(&self, index: usize, time: u64, [width, height, skewness]: [f64; 3]) -> [Quantity; 3] {
+        // A surface that sinks passes through zero, so it is measured from where it began.
+        let (level, height) = match self.rule.sink {
+            0.0 => (observable(index, MEAN_HEIGHT), height),
+            _ => (Estimator::derived("rise", move |mean| mean[index * OBSERVABLES.len() + MEAN_HEIGHT] - 0.5), 0.005),
+        };
         [
             Quantity::relative("growth", observable(index, WIDTH2), time, width),
-            self.of_height("growth", observable(index, MEAN_HEIGHT), time, height, time as f64),
+            self.of_rise("growth", level, time, height, time as f64),
             Quantity::absolute("growth", observable(index, SKEWNESS), time, skewness),
         ]
     }
 
-    /// With q > 0 the surface may stand still, so its height is compared by difference, in proportion to `scale`.
-    fn of_height(&self, check: &'static str, estimator: Estimator, time: u64, resolution: f64, scale: f64) -> Quantity {
-        match self.rule.sink {
-            0.0 => Quantity::relative(check, estimator, time, resolution),
-            _ => Quantity::absolute(check, estimator, time, resolution * scale / 2.0),
+    /// A height, or a speed, as the `rise` in so many `steps`. With p near q the surface hardly moves, and a ratio would
+    /// mean nothing. It is then compared by difference, in units of what the larger rate alone would give.
+    fn of_rise(&self, check: &'static str, rise: Estimator, time: u64, resolution: f64, steps: f64) -> Quantity {
+        let rate = self.rule.rise.max(self.rule.sink);
+        if (self.rule.rise - self.rule.sink).abs() >= 0.2 * rate {
+            return Quantity::relative(check, rise, time, resolution);
         }
+        let scaled = Estimator::derived("scaled_rise", move |mean| (rise.formula)(mean) / (SPEED * rate * steps));
+        Quantity::absolute(check, scaled, time, resolution)
     }
 }
 
@@ -82,8 +92,7 @@ fn speed(case: &Case, last: u64) -> Study {
         })?;
         Ok(heights[0].iter().zip(&heights[1]).map(|(first, end)| (end - first) / (last - last / 10) as f64).collect())
     };
-    let quantities =
-        vec![case.of_height("growth-speed", Estimator::plain("speed", 0, f64::INFINITY), last, 0.005, 1.0)];
+    let quantities = vec![case.of_rise("growth-speed", Estimator::plain("speed", 0, f64::INFINITY), last, 0.005, 1.0)];
     Study { until: last, measure: Box::new(measure), reference: case.reference(), quantities, map_edge: 0 }
 }
 

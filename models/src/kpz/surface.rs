@@ -40,6 +40,22 @@ static STRETCHES: LazyLock<[Stretch; 256]> = LazyLock::new(|| {
     })
 });
 
+/// How many bits of a word are set, and the sum of their places.
+#[inline]
+fn count_and_places(word: u32) -> (u32, u32) {
+    const BYTES: [u32; 256] = {
+        let (mut table, mut byte) = ([0; 256], 1usize);
+        while byte < 256 {
+            table[byte] = table[byte & (byte - 1)] + (1 << 16) + byte.trailing_zeros();
+            byte += 1;
+        }
+        table
+    };
+    let [a, b, c, d] = word.to_le_bytes().map(|byte| BYTES[usize::from(byte)]);
+    let sum = a + b + c + d;
+    (sum >> 16, (sum & 0xFFFF) + 8 * ((b + 2 * c + 3 * d) >> 16))
+}
+
 /// The sites that are below all their neighbours.
 pub(super) fn minima(site: u32, [[a, b], [c, d]]: Neighbours<u32, 2>, odd: u32) -> u32 {
     ![a, b, c, d].into_iter().fold(0, |lower, neighbour| lower | (site ^ odd ^ neighbour))
@@ -55,25 +71,25 @@ pub(super) struct Surface<'a> {
 
 impl<'a> Surface<'a> {
     pub fn new(bits: &'a Bits, run: u32) -> Self {
-        let mut surface = Self { bits, run, starts: Vec::new() };
-        let step = |height: &mut i64, y| {
-            Some(std::mem::replace(height, *height + 2 * i64::from(surface.steps(y, 0)[1] & 1) - 1))
+        let step = |height: &mut i64, y: u32| {
+            let is_up = (bits.get(run, y, 0) ^ bits.get(run, (y + 1) % bits.rows(), 0)) == (y % 2 == 1);
+            Some(std::mem::replace(height, *height + if is_up { 1 } else { -1 }))
         };
-        surface.starts = (0..bits.rows()).scan(0, step).collect();
-        surface
+        Self { bits, run, starts: (0..bits.rows()).scan(0, step).collect() }
     }
 
-    /// The sites of a word from which the surface goes up, along x and along y.
+    /// For each word of a row, the sites from which the surface goes up, along x and along y.
     #[inline]
-    fn steps(&self, y: u32, column: usize) -> [u32; 2] {
-        let (live, site, [[_, right], [_, below]]) = self.bits.around(self.run, y, column);
-        [right, below].map(|next| !(site ^ odd_sites(y) ^ next) & live)
+    fn steps(&self, y: u32) -> impl Iterator<Item = [u32; 2]> {
+        let odd = odd_sites(y);
+        self.bits.around(self.run, y).map(move |(live, site, [[_, right], [_, below]])| {
+            [!(site ^ odd ^ right) & live, !(site ^ odd ^ below) & live]
+        })
     }
 
     /// The heights along a row.
     pub fn row(&self, y: u32) -> impl Iterator<Item = i64> {
-        let steps =
-            (0..self.bits.row(self.run, y).len()).flat_map(move |column| self.steps(y, column)[0].to_le_bytes());
+        let steps = self.steps(y).flat_map(|[along, _]| along.to_le_bytes());
         let stretch = |height: &mut i64, steps: u8| {
             let stretch = &STRETCHES[usize::from(steps)];
             let first = std::mem::replace(height, *height + stretch.rise);
@@ -84,17 +100,15 @@ impl<'a> Surface<'a> {
 
     /// The mean height alone, which is several times quicker than all the observables.
     pub fn mean_height(&self) -> f64 {
-        let (table, width) = (&*STRETCHES, i64::from(self.bits.width()));
-        // Each step up raises all the sites after it by 2 against a row that only goes down.
+        let width = i64::from(self.bits.width());
+        // Each step up raises all the sites after it by 2, against a row that only goes down.
         let sum = self.bits.sum_rows(1, |y, sums| {
-            let mut raised = 0;
-            for column in 0..self.bits.row(self.run, y).len() {
-                for (first, steps) in (32 * column as i64..).step_by(8).zip(self.steps(y, column)[0].to_le_bytes()) {
-                    let Stretch { sums, rise, .. } = &table[usize::from(steps)];
-                    raised += sums[0] + 28 + (rise + 8) * (width - first - 8);
-                }
+            let (mut after, mut raised) = (width - 1, 0);
+            for [steps, _] in self.steps(y) {
+                let (count, places) = count_and_places(steps);
+                (raised, after) = (raised + i64::from(count) * after - i64::from(places), after - 32);
             }
-            sums[0] += i128::from(width * self.starts[y as usize] + raised - width * (width - 1) / 2);
+            sums[0] += i128::from(width * self.starts[y as usize] + 2 * raised - width * (width - 1) / 2);
         });
         self.bits.anchors[self.run as usize] as f64 + sum[0] as f64 / (width as f64 * f64::from(self.bits.rows()))
     }
@@ -103,8 +117,7 @@ impl<'a> Surface<'a> {
     fn add_moments(&self, y: u32, sums: &mut [i128]) {
         let (table, mut left) = (&*STRETCHES, self.bits.width() as usize);
         let (mut h, mut row) = (self.starts[y as usize], [0i64; 5]);
-        for column in 0..left.div_ceil(32) {
-            let (live, site, neighbours) = self.bits.around(self.run, y, column);
+        for (live, site, neighbours) in self.bits.around(self.run, y) {
             row[4] += i64::from((minima(site, neighbours, odd_sites(y)) & live).count_ones());
             for steps in (!(site ^ odd_sites(y) ^ neighbours[0][1])).to_le_bytes().into_iter().take(left.div_ceil(8)) {
                 let Stretch { heights, sums: [a, b, c, d], rise } = table[usize::from(steps)];
@@ -129,8 +142,7 @@ impl<'a> Surface<'a> {
     fn add_overlap(&self, earlier: &Self, y: u32, sums: &mut [i128]) {
         let (table, mut left) = (&*STRETCHES, self.bits.width() as usize);
         let (mut h, mut g, mut row) = (self.starts[y as usize], earlier.starts[y as usize], [0i64; 3]);
-        for column in 0..left.div_ceil(32) {
-            let (now, then) = (self.steps(y, column), earlier.steps(y, column));
+        for (now, then) in self.steps(y).zip(earlier.steps(y)) {
             row[0] += i64::from((now[0] ^ then[0]).count_ones() + (now[1] ^ then[1]).count_ones());
             for (now, then) in now[0].to_le_bytes().into_iter().zip(then[0].to_le_bytes()).take(left.div_ceil(8)) {
                 let (now, then) = (&table[usize::from(now)], &table[usize::from(then)]);
@@ -196,7 +208,7 @@ pub(super) fn observe(
 pub(super) fn is_sound(bits: &Bits, run: u32) -> bool {
     let surface = Surface::new(bits, run);
     let unclosed = bits.sum_rows(1, |y, rows| {
-        let ups: u32 = (0..bits.row(run, y).len()).map(|column| surface.steps(y, column)[0].count_ones()).sum();
+        let ups: u32 = surface.steps(y).map(|[along, _]| along.count_ones()).sum();
         rows[0] += i128::from(2 * ups != bits.width());
     });
     unclosed[0] == 0 && (bits.anchors[run as usize] & 2 != 0) == bits.get(run, 0, 0)

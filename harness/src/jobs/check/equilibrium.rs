@@ -30,7 +30,8 @@ impl EquilibriumChecks {
     pub(super) fn run(&self, terms: Terms) -> Result<Vec<Check>> {
         let (key, choices) = self.known.starts;
         let starts = choices.map(|choice| Case { params: terms.case.params.with(key, choice), ..terms.case.clone() });
-        let (mut sampler, mut gained) = (Sampler::new(starts.into(), 0, terms.devices, self.effort), Yield::default());
+        let (mut sampler, mut gained) =
+            (Sampler::new(starts.into(), 0, self.schedule.until, terms.devices, self.effort), Yield::default());
         let mut checks: Vec<(Check, bool)> = Vec::new();
         while sampler.can_grow() && (checks.is_empty() || checks.iter().any(|(_, is_open)| *is_open)) {
             sampler.grow(terms.deadline, &mut |case, ensemble| self.measure(case, ensemble, &mut gained))?;

@@ -9,9 +9,9 @@ use spincheck_reports::{Check, Part, Verdict};
 
 use super::Terms;
 use super::sampler::{Effort, Sampler};
-use crate::Result;
 use crate::case::Case;
 use crate::stats::{Judgement, Reading, Standard};
+use crate::{Error, Result};
 
 pub struct KineticChecks {
     pub names: Vec<&'static str>,
@@ -37,7 +37,11 @@ struct Progress<'a> {
 
 /// The case, and then its reference if the study has one.
 fn arms(case: &Case, study: &Study) -> Result<Vec<Case>> {
-    let references = study.reference.iter().map(|scheme| case.reshaped(&case.facts.size, case.runs, scheme));
+    let reference = |scheme: &String| {
+        let refused = |why| Error::Input(format!("this case is judged against {scheme}, and {why}"));
+        case.reshaped(&case.facts.size, case.runs, scheme).map_err(refused)
+    };
+    let references = study.reference.iter().map(reference);
     std::iter::once(Ok(case.clone())).chain(references).collect()
 }
 
@@ -51,7 +55,7 @@ impl KineticChecks {
         let start = |(stream, study)| {
             Ok(Progress {
                 study,
-                sampler: Sampler::new(arms(terms.case, study)?, stream, terms.devices, self.effort),
+                sampler: Sampler::new(arms(terms.case, study)?, stream, study.until, terms.devices, self.effort),
                 parts: Vec::new(),
             })
         };
@@ -82,7 +86,11 @@ impl KineticChecks {
             self.studies.iter().flat_map(|study| &study.quantities).filter(|other| other.check == check).count();
         let (alpha, tolerance) = (sampler.share(terms.alpha / siblings as f64), terms.tolerance);
         let reading = |arm: usize| {
-            sampler.arms.get(arm).map(|(_, runs)| Reading::new(runs, &estimator.formula, estimator.span, alpha))
+            let (case, runs) = sampler.arms.get(arm)?;
+            Some(match case.facts.deterministic {
+                true => Reading::exact((estimator.formula)(&runs.means())),
+                false => Reading::new(runs, &estimator.formula, estimator.span, alpha),
+            })
         };
         let [own, truth] = [0, 1].map(|arm| reading(arm).unwrap_or(Reading::exact(1.0)));
         let standard = Standard { tolerance, resolution, relative };
@@ -122,6 +130,9 @@ fn conclude(terms: Terms, name: &str, all: &[Progress]) -> Option<Check> {
         biased.or_else(|| (0..parts.len()).max_by(|&a, &b| parts[a].1.reach.total_cmp(&parts[b].1.reach)))?;
     let (Progress { study, sampler, .. }, Compared { part, reason, .. }) = parts[decisive];
 
+    let is_self = part.reference_scheme.as_ref() == Some(&terms.case.facts.scheme);
+    let caveat =
+        if is_self { " (the scheme is the reference, so this only compares its runs with each other)" } else { "" };
     let means = sampler.arms[0].1.means();
     let cells = &means[means.len() - study.map_edge.pow(2)..];
     let mean = cells.iter().sum::<f64>() / cells.len() as f64;
@@ -131,7 +142,7 @@ fn conclude(terms: Terms, name: &str, all: &[Progress]) -> Option<Check> {
         check: name.into(),
         verdict: part.verdict,
         effect: part.effect,
-        reason: format!("{} at t = {}: {reason}", part.quantity, part.t),
+        reason: format!("{} at t = {}: {reason}{caveat}", part.quantity, part.t),
         parts: (0..)
             .zip(&parts)
             .map(|(index, (_, found))| Part { decisive: index == decisive, ..found.part.clone() })

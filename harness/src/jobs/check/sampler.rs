@@ -2,7 +2,7 @@
 //!
 //! Look k takes 1/k(k + 1) of a test's false-alarm rate, so all looks together take no more than the whole. The sizes
 //! of batches and their seeds follow from the case alone, so one seed gives one verdict on any machine, unless the
-//! budget runs out first. That depends on the clock and not on the data, so the last look stays valid.
+//! budget comes near its end. That depends on the clock and not on the data, so the last look stays valid.
 
 use std::time::Instant;
 
@@ -40,13 +40,17 @@ pub struct Sampler<'d> {
     effort: Effort,
     looks: u32,
     batches: u32,
+    /// The most runs in the first batch, which finds out how long a run takes.
+    trial_runs: u64,
     seconds_per_run: f64,
     is_spent: bool,
 }
 
 impl<'d> Sampler<'d> {
-    /// The cases get seeds of their own, which differ for each `stream`.
-    pub fn new(cases: Vec<Case>, stream: u32, devices: &'d [&'d Device], effort: Effort) -> Self {
+    /// The cases get seeds of their own, which differ for each `stream`. A run takes so many `steps`.
+    pub fn new(cases: Vec<Case>, stream: u32, steps: u64, devices: &'d [&'d Device], effort: Effort) -> Self {
+        let in_seconds = |case: &Case| (8.0 * case.facts.proof.1 / (case.facts.updates_per_step * steps as f64)) as u64;
+        let trial_runs = cases.iter().map(in_seconds).min().unwrap_or_default().max(1);
         let arm =
             |(arm, case): (u32, Case)| (Case { seed: case.seed.child(stream).child(arm), ..case }, Runs::default());
         let arms = (0..).zip(cases).map(arm).collect();
@@ -58,6 +62,7 @@ impl<'d> Sampler<'d> {
             effort,
             looks: 0,
             batches: 0,
+            trial_runs,
             seconds_per_run: 0.0,
             is_spent: false,
         }
@@ -78,15 +83,18 @@ impl<'d> Sampler<'d> {
         let (before, target) = (self.runs, (2 * self.runs).max(self.effort.first.into()));
         let most = (BATCH_SITES / self.arms[0].0.facts.updates_per_step).clamp(1.0, BATCH_RUNS) as u64;
         while self.runs < target && !self.is_spent {
-            let mut count = most.min(target - self.runs);
-            if let Some(deadline) = deadline.filter(|_| self.runs > 0) {
-                let affordable =
-                    (deadline.saturating_duration_since(Instant::now()).as_secs_f64() / self.seconds_per_run) as u64;
-                self.is_spent = affordable < count;
-                // A few more runs are not worth a look.
-                count = if affordable < count / 8 { 0 } else { count.min(affordable) };
-            }
-            if count > 0 {
+            let affordable = match deadline {
+                None => most,
+                Some(_) if self.runs == 0 => self.trial_runs,
+                Some(deadline) => {
+                    (deadline.saturating_duration_since(Instant::now()).as_secs_f64() / self.seconds_per_run) as u64
+                }
+            };
+            let wanted = most.min(target - self.runs);
+            // A few more runs are not worth a batch.
+            self.is_spent = affordable < wanted && affordable <= self.runs / 16;
+            if !self.is_spent {
+                let count = wanted.min(affordable);
                 self.seconds_per_run = clocked(|| self.batch(count as u32, measure))?.1 / count as f64;
             }
         }

@@ -2,7 +2,7 @@
 
 use crate::front::FUSED;
 use crate::front::layer::{Quad, Shape};
-use crate::front::wait::ENTRIES;
+use crate::front::wait::STRETCHES;
 use crate::record::{Atomic, Kernel, Value};
 use crate::rng::Moment;
 use crate::{Divisor, Result, Word};
@@ -54,11 +54,9 @@ fn rise_kernel(shape: Shape, rows: u32, depth: u32, odd: bool) -> Result<Kernel>
     let (apron, halo) = (apron(shape), halo(shape, rows));
     Kernel::record("rise", GROUP_SIZE, |k| {
         let (below, top, source) = (k.buffer(), k.buffer(), k.buffer());
-        let (table, edges) = (k.shared(ENTRIES as u32), k.shared(2 * depth * GROUP_SIZE + 2));
+        let (tables, edges) = (k.shared(2 * STRETCHES as u32), k.shared(2 * depth * GROUP_SIZE + 2));
         let ([layer, low, high, shift, log_strips, runs, first_row], thread) = (k.arguments(), k.thread());
-        for offset in (0..ENTRIES as u32).step_by(GROUP_SIZE as usize) {
-            table.store(thread, offset, source.load(thread, offset));
-        }
+        k.when(thread.below(k.constant(2 * STRETCHES as u32)), || tables.store(thread, 0, source.load(thread, 0)));
 
         // Systems lie end to end, each between aprons that repeat its other end.
         let position = (k.group() >> log_strips) * (GROUP_SIZE - 2 * apron) + thread;
@@ -102,7 +100,9 @@ fn rise_kernel(shape: Shape, rows: u32, depth: u32, odd: bool) -> Result<Kernel>
                     let (moment, y) = (Moment { key: [low, high], time: layer + stage }, in_system(row - (stage + 1)));
                     let beside = edges.load(thread, if odd { edge(stage) + 1 } else { edge(stage) - 1 });
                     let quad = Quad { moment, system, column, y, odd };
-                    times = shape.rise(quad, [above, level, times], beside, |index| table.load(index, 0));
+                    times = shape.rise(quad, [above, level, times], beside, |table, index| {
+                        tables.load(index, (table * STRETCHES) as u32)
+                    });
                 }
                 k.when(writes & ((step + half).below(start + 2 * depth) ^ 1), || {
                     (0..)

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use super::layer::Shape;
-use super::wait::TABLE;
+use super::wait::TABLES;
 use super::{FUSED, Layers};
 use crate::backend::{Buffer, Gpu, Launch, MAX_GROUPS, Program};
 use crate::rng::Seed;
@@ -58,8 +58,8 @@ impl OnGpu {
             Ok(Slab { first_row: edge(slab), rows, times: [gpu.allocate(words)?, gpu.allocate(words)?] })
         };
         let slabs = (0..count).map(slab).collect::<Result<_>>()?;
-        let (table, extremes) = (gpu.allocate(TABLE.len())?, gpu.allocate(2)?);
-        gpu.write(table, &*TABLE)?;
+        let (table, extremes) = (gpu.allocate(TABLES.as_flattened().len())?, gpu.allocate(2)?);
+        gpu.write(table, TABLES.as_flattened())?;
         Ok(Self { shape, runs, seed, gpu, slabs, table, extremes, probes: Vec::new(), programs: HashMap::new() })
     }
 
