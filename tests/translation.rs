@@ -41,8 +41,8 @@ impl Gpu for Collector {
         assert!((1..=spincheck_kernels::backend::MAX_GROUPS).contains(&launch.groups));
         Ok(())
     }
-    fn read(&mut self, _: Buffer, words: usize) -> Result<Vec<u32>> {
-        Ok(vec![0; words])
+    fn read_into(&mut self, _: Buffer, _: &mut [u32]) -> Result<()> {
+        Ok(())
     }
     fn finish(&mut self) -> Result<()> {
         Ok(())
@@ -79,7 +79,7 @@ fn kernels() -> Result<Vec<Kernel>> {
     for (edge, slabs) in [(26, 1), (1024, 2)] {
         let start = || Front::start([edge; 2], 3, Seed(1), engine(), slabs);
         start()?.advance(4)?;
-        start()?.observe(&[1.0], &mut |_, _| ())?;
+        start()?.observe(&[0.0], &mut |_, _| ())?;
     }
     let mut kernels = kernels.take();
     kernels.sort_by_cached_key(Kernel::cuda);

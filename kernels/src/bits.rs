@@ -16,21 +16,27 @@ const PIECE_WORDS: usize = 1 << 10;
 pub struct Bits {
     width: u32,
     rows: u32,
-    pub(crate) words: Vec<u32>,
+    words: Vec<u32>,
     /// For each run, the whole value at the origin, if the rule [keeps one](crate::rule::Rule::ANCHORED).
     pub anchors: Vec<i64>,
     host: Cpu,
 }
 
 impl Bits {
-    pub(crate) fn zeros(size: &[u32], runs: u32, host: Cpu) -> Self {
-        Self {
-            width: size[0],
-            rows: size[1..].iter().product(),
-            words: vec![0; Self::words_for(size, runs) as usize],
-            anchors: vec![0; runs as usize],
-            host,
-        }
+    /// Takes what `fill` writes over zeros: the sites, and then a word for each run's anchor.
+    pub(crate) fn gather(
+        size: &[u32],
+        runs: u32,
+        host: &Cpu,
+        fill: impl FnOnce(&mut [u32]) -> Result<()>,
+    ) -> Result<Self> {
+        let sites = Self::words_for(size, runs) as usize;
+        let mut words = vec![0; sites + runs as usize];
+        // Fresh pages fault far sooner on all threads than under one thread's copy.
+        host.install(|| words.par_chunks_mut(64 * PIECE_WORDS).for_each(|piece| piece.fill(0)));
+        fill(&mut words)?;
+        let anchors = words.drain(sites..).map(|anchor| (anchor as i32).into()).collect();
+        Ok(Self { width: size[0], rows: size[1..].iter().product(), words, anchors, host: host.clone() })
     }
 
     pub(crate) fn words_for(size: &[u32], runs: u32) -> f64 {
@@ -93,11 +99,6 @@ impl Bits {
     #[inline]
     pub fn row(&self, run: u32, row: u32) -> &[u32] {
         &self.words[self.span(run, row)]
-    }
-
-    pub(crate) fn row_mut(&mut self, run: u32, row: u32) -> &mut [u32] {
-        let span = self.span(run, row);
-        &mut self.words[span]
     }
 
     /// Each word of a row of a two-dimensional system: which of its bits are sites, those sites, and their neighbours.

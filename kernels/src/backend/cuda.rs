@@ -217,10 +217,9 @@ impl Gpu for Cuda {
         repeat_singly(self, launches, rounds)
     }
 
-    fn read(&mut self, buffer: Buffer, words: usize) -> Result<Vec<u32>> {
-        let words = self.stream.clone_dtoh(&self.buffers[buffer.0].slice(..words))?;
-        self.finish()?;
-        Ok(words)
+    fn read_into(&mut self, buffer: Buffer, words: &mut [u32]) -> Result<()> {
+        self.stream.memcpy_dtoh(&self.buffers[buffer.0].slice(..words.len()), words)?;
+        self.finish()
     }
 
     fn finish(&mut self) -> Result<()> {

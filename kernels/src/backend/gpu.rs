@@ -97,8 +97,14 @@ pub trait Gpu {
         repeat_singly(self, launches, rounds)
     }
 
-    /// Waits for all commands, and returns the start of a buffer.
-    fn read(&mut self, buffer: Buffer, words: usize) -> Result<Vec<u32>>;
+    /// Waits for all commands, and copies out the start of a buffer.
+    fn read_into(&mut self, buffer: Buffer, words: &mut [u32]) -> Result<()>;
+
+    /// The same, into a new vector.
+    fn read(&mut self, buffer: Buffer, words: usize) -> Result<Vec<u32>> {
+        let mut words = vec![0; words];
+        self.read_into(buffer, &mut words).map(|()| words)
+    }
 
     /// Waits for all commands.
     fn finish(&mut self) -> Result<()>;

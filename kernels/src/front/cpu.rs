@@ -45,7 +45,7 @@ pub(super) struct OnCpu {
     /// The top layer, and room for the next.
     times: [Vec<u32>; 2],
     /// Each with its words by row and then run, as the times are, and its anchors.
-    probes: Vec<(Vec<u32>, Vec<i64>)>,
+    probes: Vec<(Vec<u32>, Vec<u32>)>,
     runs: usize,
 }
 
@@ -130,18 +130,19 @@ impl Layers for OnCpu {
             rows.shape.lifted(word, Scalar((y as u32 ^ layer) & 1), Scalar(limit), time).0
         };
         for (run, anchor) in self.probes[probe].1.iter_mut().enumerate() {
-            *anchor += 2 * i64::from(lifted(&self.times[0], 0, run, Scalar(0)) & 1);
+            *anchor += 2 * (lifted(&self.times[0], 0, run, Scalar(0)) & 1);
         }
         self.update(probe, |times, y, run, column, word| *word ^= lifted(times, y, run, column));
         Ok(())
     }
 
-    fn read(&mut self, probe: usize, into: &mut Bits) -> Result<()> {
-        let (words, anchors) = &self.probes[probe];
-        for (index, row) in words.chunks(self.rows.shape.width.div_ceil(32) as usize).enumerate() {
-            into.row_mut((index % self.runs) as u32, (index / self.runs) as u32).copy_from_slice(row);
+    fn read(&mut self, probe: usize, into: &mut [u32]) -> Result<()> {
+        let ((words, anchors), Shape { width, height, .. }) = (&self.probes[probe], self.rows.shape);
+        let columns = width.div_ceil(32) as usize;
+        for (index, row) in words.chunks(columns).enumerate() {
+            into[(index % self.runs * height as usize + index / self.runs) * columns..][..columns].copy_from_slice(row);
         }
-        into.anchors.clone_from(anchors);
+        into[words.len()..].copy_from_slice(anchors);
         Ok(())
     }
 

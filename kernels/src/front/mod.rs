@@ -42,8 +42,8 @@ trait Layers {
     /// Lifts in a probe the sites of the top layer, number `layer`, whose times are below `limit`.
     fn collect(&mut self, probe: usize, layer: u32, limit: u32) -> Result<()>;
 
-    /// Copies a probe out.
-    fn read(&mut self, probe: usize, into: &mut Bits) -> Result<()>;
+    /// Copies out a probe: its sites, and then its anchors.
+    fn read(&mut self, probe: usize, into: &mut [u32]) -> Result<()>;
 
     /// The pieces that a layer is cut into.
     fn slabs(&self) -> u32;
@@ -127,36 +127,29 @@ impl Front {
         let tick = |index: usize| times.get(index).map(|time| (time * f64::from(TICKS)).round() as u64);
         let (mut open, mut done): (VecDeque<Probe>, usize) = (VecDeque::new(), 0);
         let mut spare: Vec<usize> = (0..self.max_probes).rev().collect();
-        while done < times.len() {
-            let latest = self.base + u64::from(self.extremes.1);
-            let next = tick(done + open.len());
-            match next {
-                // Some site of a layer already made is lifted after the next time.
-                Some(next) if self.layer > 0 && next <= latest && open.is_empty() => {
-                    self.layers.reset()?;
-                    (self.layer, self.base, self.extremes) = (0, 0, (0, 0));
-                    continue;
-                }
-                Some(next)
-                    if (self.layer == 0 || next > latest)
-                        && next <= latest + u64::from(LONGEST)
-                        && !spare.is_empty() =>
-                {
-                    let slot = spare.remove(spare.len() - 1);
-                    self.layers.open(slot, self.layer)?;
-                    open.push_back(Probe { slot, tick: next, height: self.layer.next_multiple_of(2).into() });
-                    continue;
-                }
-                Some(next) if open.is_empty() => self.rise((next - latest - 1) / u64::from(LONGEST))?,
-                _ => self.rise(1)?,
+        while let Some(first) = tick(done) {
+            if open.is_empty() && self.layer > 0 && first <= self.latest() {
+                // Some site of a layer already made is lifted after that time.
+                self.layers.reset()?;
+                (self.layer, self.base, self.extremes) = (0, 0, (0, 0));
+            }
+            // No wait can carry these layers to the first time, unless there is only one.
+            let (before, safe) = (self.latest(), first.saturating_sub(self.latest() + 1) / u64::from(LONGEST));
+            self.rise(safe.max(1))?;
+            let top = self.layer - 1;
+            while let Some(tick) =
+                tick(done + open.len()).filter(|&tick| (top == 0 || before < tick) && tick <= self.latest())
+                && let Some(slot) = spare.pop()
+            {
+                self.layers.open(slot, top)?;
+                open.push_back(Probe { slot, tick, height: top.next_multiple_of(2).into() });
             }
             for probe in &open {
-                let limit = probe.tick.saturating_sub(self.base).min(u32::MAX.into());
-                self.layers.collect(probe.slot, self.layer - 1, limit as u32)?;
+                self.layers.collect(probe.slot, top, probe.tick.saturating_sub(self.base) as u32)?;
             }
             while let Some(probe) = open.pop_front_if(|probe| probe.tick <= self.base + u64::from(self.extremes.0)) {
-                let mut bits = Bits::zeros(&self.size, self.runs, self.host.clone());
-                self.layers.read(probe.slot, &mut bits)?;
+                let mut bits =
+                    Bits::gather(&self.size, self.runs, &self.host, |into| self.layers.read(probe.slot, into))?;
                 bits.anchors.iter_mut().for_each(|anchor| *anchor += probe.height);
                 visit(done, bits);
                 done += 1;
@@ -164,6 +157,11 @@ impl Front {
             }
         }
         Ok(())
+    }
+
+    /// The tick of the top layer's last site.
+    fn latest(&self) -> u64 {
+        self.base + u64::from(self.extremes.1)
     }
 
     /// Makes up to `most` layers: as many as cannot overflow, however long their waits.

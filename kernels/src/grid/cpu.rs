@@ -95,8 +95,9 @@ impl<const D: usize, R: Rule<D>> Traversal for OnCpu<R, D> {
         Ok(counts)
     }
 
-    fn download(&mut self) -> Result<Vec<u32>> {
-        Ok(self.words.iter_mut().map(|word| *word.get_mut()).collect())
+    fn download(&mut self, into: &mut [u32]) -> Result<()> {
+        into.iter_mut().zip(&mut self.words).for_each(|(copy, word)| *copy = *word.get_mut());
+        Ok(())
     }
 }
 

@@ -71,8 +71,8 @@ trait Traversal {
     /// The rule's tallies, run after run.
     fn tally(&mut self) -> Result<Vec<u64>>;
 
-    /// The sites, and then the anchors.
-    fn download(&mut self) -> Result<Vec<u32>>;
+    /// Copies out the sites, and then the anchors.
+    fn download(&mut self, into: &mut [u32]) -> Result<()>;
 }
 
 /// The running systems of one case.
@@ -140,10 +140,7 @@ impl Grid {
 
     /// A copy of all the systems.
     pub fn snapshot(&mut self) -> Result<Bits> {
-        let (mut bits, mut words) = (Bits::zeros(&self.size, self.runs, self.host.clone()), self.traversal.download()?);
-        bits.anchors = words.drain(bits.words.len()..).map(|anchor| (anchor as i32).into()).collect();
-        bits.words = words;
-        Ok(bits)
+        Bits::gather(&self.size, self.runs, &self.host, |words| self.traversal.download(words))
     }
 }
 

@@ -135,9 +135,10 @@ impl Lattice {
     /// A copy of all the systems.
     pub fn snapshot(&mut self) -> Result<Bits> {
         let Layout { width, height, runs, .. } = self.layout;
-        let mut bits = Bits::zeros(&[width, height], runs, self.host.clone());
-        self.traversal.download()?.iter().for_each(|(slab, words)| slab.unpack(words, &mut bits));
-        Ok(bits)
+        Bits::gather(&[width, height], runs, &self.host, |into| {
+            self.traversal.download()?.iter().for_each(|(slab, words)| slab.unpack(words, into));
+            Ok(())
+        })
     }
 
     /// The sweeps done.

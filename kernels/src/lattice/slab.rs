@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::Layout;
 use super::layout::BAND;
-use crate::{Bits, Divisor, Error, Result};
+use crate::{Divisor, Error, Result};
 
 /// Keeps any count of a slab's sites below 2³², and its bundles within one launch.
 const MAX_WORDS: u64 = (1 << 27) - (1 << 12);
@@ -104,22 +104,23 @@ pub(super) struct Slab {
 }
 
 impl Slab {
-    /// Copies out the sites and anchors that it holds.
-    pub fn unpack(&self, words: &[u32], bits: &mut Bits) {
+    /// Copies the sites and anchors that it holds into their places in [`Bits`](crate::Bits).
+    pub fn unpack(&self, words: &[u32], into: &mut [u32]) {
         let Frame { layout, groups, rows, .. } = self.frame;
-        let (weave, first_run) = (layout.weave, self.first_group * layout.weave);
+        let (weave, first_run, row_words) =
+            (layout.weave, self.first_group * layout.weave, layout.width.div_ceil(32) as usize);
+        let (sites, anchors) = into.split_at_mut(into.len() - layout.runs as usize);
         for run in 0..(groups * weave).min(layout.runs - first_run) {
             if self.first_band == 0 {
-                bits.anchors[(first_run + run) as usize] = (words[(self.frame.anchors() + run) as usize] as i32).into();
+                anchors[(first_run + run) as usize] = words[(self.frame.anchors() + run) as usize];
             }
-            for y in 0..rows {
-                let row = bits.row_mut(first_run + run, self.first_band * BAND + y);
+            let first_row = (first_run + run) as usize * layout.height as usize + (self.first_band * BAND) as usize;
+            for (y, row) in (0..rows).zip(sites[first_row * row_words..].chunks_mut(row_words)) {
                 for parity in 0..2 {
-                    let woven = &words[(self.frame.row((y + parity) as usize % 2, y as i32)
-                        + run / weave * layout.columns) as usize..];
+                    let first = self.frame.row((y + parity) as usize % 2, y as i32) + run / weave * layout.columns;
                     for x in (parity..layout.width).step_by(2) {
                         let bit = x / 2 * weave + run % weave;
-                        row[x as usize / 32] |= (woven[bit as usize / 32] >> (bit % 32) & 1) << (x % 32);
+                        row[x as usize / 32] |= (words[(first + bit / 32) as usize] >> (bit % 32) & 1) << (x % 32);
                     }
                 }
             }

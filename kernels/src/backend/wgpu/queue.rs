@@ -225,7 +225,8 @@ impl Gpu for Queue {
         self.push(Command::Launch { program, bindings, groups, slot: first })
     }
 
-    fn read(&mut self, buffer: Buffer, words: usize) -> Result<Vec<u32>> {
+    fn read_into(&mut self, buffer: Buffer, into: &mut [u32]) -> Result<()> {
+        let words = into.len();
         let staging = new_buffer(&self.device, words, BufferUsages::MAP_READ);
         let from = (self.buffers[buffer.0].clone(), 0);
         self.commands.push(Command::Copy { from, to: (staging.clone(), 0), bytes: bytes(words) });
@@ -233,7 +234,8 @@ impl Gpu for Queue {
         // A failure to map shows below, when the range is asked for.
         staging.map_async(wgpu::MapMode::Read, .., drop);
         self.finish()?;
-        Ok(bytemuck::pod_collect_to_vec(&staging.get_mapped_range(..).map_err(failure)?))
+        bytemuck::cast_slice_mut(into).copy_from_slice(&staging.get_mapped_range(..).map_err(failure)?);
+        Ok(())
     }
 
     fn finish(&mut self) -> Result<()> {

@@ -150,11 +150,8 @@ impl Layers for OnGpu {
         self.probe(Job::Collect, probe, layer, limit)
     }
 
-    fn read(&mut self, probe: usize, into: &mut Bits) -> Result<()> {
-        let mut words = self.gpu.read(self.probes[probe], self.probe_words())?;
-        into.anchors = words.drain(into.words.len()..).map(i64::from).collect();
-        into.words = words;
-        Ok(())
+    fn read(&mut self, probe: usize, into: &mut [u32]) -> Result<()> {
+        self.gpu.read_into(self.probes[probe], into)
     }
 
     fn slabs(&self) -> u32 {

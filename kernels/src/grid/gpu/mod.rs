@@ -157,9 +157,9 @@ impl<const D: usize, R: Rule<D>> Traversal for OnGpu<R, D> {
         Ok(log.chunks(sections * tallies).flat_map(|log| (0..tallies).map(move |tally| total(log, tally))).collect())
     }
 
-    fn download(&mut self) -> Result<Vec<u32>> {
+    fn download(&mut self, into: &mut [u32]) -> Result<()> {
         let (anchors, runs) = (self.dynamics.shape.anchors as usize, self.dynamics.spec.runs as usize);
         self.gpu.copy((self.buffers[1], 0), (self.buffers[0], anchors), runs)?;
-        self.gpu.read(self.buffers[0], anchors + runs)
+        self.gpu.read_into(self.buffers[0], into)
     }
 }
