@@ -59,11 +59,12 @@ impl Systems {
     pub fn facts(self, chances: &[f64]) -> Facts {
         let Self { size: [width, height], runs, scheme, .. } = self;
         let (sites, unit) = (f64::from(width) * f64::from(height), scheme.tile().unwrap_or(2));
+        let is_certain = chances.iter().all(|chance| chance.fract() == 0.0);
         let halved = |edge: u32| (edge >= 2 * unit.max(8)).then(|| edge / (2 * unit) * unit);
         let (workers, random_words_per_update, proof) = match scheme {
             Scheme::Colours(scheme) => {
                 let layout = Layout::new(self.size, runs, scheme);
-                (layout.workers(), layout.random_words_per_update(), (2, 2f64.powi(30)))
+                (layout.workers(), if is_certain { 0.0 } else { layout.random_words_per_update() }, (2, 2f64.powi(30)))
             }
             Scheme::Picks(scheme) => {
                 let spec = self.grid(scheme, Seed(0));
@@ -97,9 +98,7 @@ impl Systems {
             serial: matches!(scheme, Scheme::Picks(_)),
             proof,
             claims_kinetics: true,
-            deterministic: matches!(scheme, Scheme::Colours(_))
-                && !self.random_start
-                && chances.iter().all(|chance| chance.fract() == 0.0),
+            deterministic: matches!(scheme, Scheme::Colours(_)) && !self.random_start && is_certain,
             workers,
             last_step: MAX_SWEEPS,
             observables: Vec::new(),

@@ -76,7 +76,7 @@ impl Check {
     pub(crate) fn tone(&self) -> &'static str {
         match self.verdict {
             _ if self.is_finding() => "bad",
-            Verdict::Biased | Verdict::Inconclusive if self.expected == Expected::Any => "",
+            _ if self.expected == Expected::Any => "",
             Verdict::Inconclusive => "open",
             _ => "good",
         }
@@ -328,7 +328,8 @@ pub(crate) fn tally(record: &Record) -> String {
         (count(Expected::Pass, |verdict| verdict == Verdict::Inconclusive), "inconclusive"),
         (count(Expected::Pass, |verdict| verdict == Verdict::Pass), "passed"),
         (count(Expected::Biased, |verdict| verdict == Verdict::Biased), "caught a planted fault"),
-        (count(Expected::Any, |_| true), "surveyed"),
+        (count(Expected::Any, |verdict| verdict == Verdict::Biased), "surveyed and biased"),
+        (count(Expected::Any, |verdict| verdict != Verdict::Biased), "surveyed and not shown to be biased"),
     ];
     let parts: Vec<_> =
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();

@@ -61,7 +61,12 @@ fn speed_against_bias(Tradeoff { title, schemes }: &Tradeoff) -> io::Result<Vec<
             let part = scheme.checks.iter().filter_map(|check| lead(check)).find(|part| label(part) == name)?;
             let kind = if part.verdict == Verdict::Biased { "" } else { " (not shown to be biased)" };
             let points = vec![(scheme.timing.updates_per_s.value / 1e9, magnitude(part)?)];
-            Some(Line { name: format!("{}{kind}", scheme.timing.case.scheme), colour, points, joined: false })
+            Some(Line {
+                name: format!("{}. {}{kind}", colour + 1, scheme.timing.case.scheme),
+                colour,
+                points,
+                joined: false,
+            })
         };
         let lines: Vec<_> = schemes.iter().enumerate().filter_map(line).collect();
         if lines.len() > 1 {

@@ -30,7 +30,7 @@ pub(super) struct Chart {
     pub legend: Vec<(String, String)>,
 }
 
-/// Points with error bars.
+/// Points with error bars. A single point whose name begins with a number, as in `3. exact`, is labelled with it.
 pub(super) struct Line {
     pub name: String,
     pub colour: usize,
@@ -105,6 +105,11 @@ impl Plot {
                 if line.joined {
                     let path = line.points.iter().map(|&(x, y)| (x, y.value));
                     chart.draw_series(LineSeries::new(path, colour(line).stroke_width(2)))?;
+                }
+                if let (Some((number, _)), &[(x, y)]) = (line.name.split_once(". "), &line.points[..]) {
+                    let label =
+                        Text::new(number.to_string(), (6, -14), ("sans-serif", 14).into_font().color(&colour(line)));
+                    chart.draw_series([EmptyElement::at((x, y.value)) + label])?;
                 }
                 let (style, width) = (colour(line).filled(), if line.points.len() > 20 { 3 } else { 8 });
                 let bar = |&(x, y): &(f64, Estimate)| ErrorBar::new_vertical(x, y.low, y.value, y.high, style, width);

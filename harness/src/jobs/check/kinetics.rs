@@ -1,8 +1,8 @@
 //! Runs from the initial state, against those of a scheme with the true kinetics, or against symmetry.
 //!
 //! A check has several *parts*, which share its false-alarm rate and may come from different studies. It is biased
-//! as soon as one part is, and passes when all do. Of the studies that could still decide something, the one that
-//! has cost least grows next.
+//! as soon as one part is, and passes when all do. Of the studies that could still decide something, the one whose
+//! next look costs least goes next.
 
 use spincheck_models::{Quantity, Study};
 use spincheck_reports::{Check, Part, Verdict};
@@ -69,8 +69,10 @@ impl KineticChecks {
             let useful = |progress: &&mut Progress| {
                 progress.sampler.can_grow() && (progress.parts.is_empty() || progress.parts.iter().any(is_open))
             };
-            let Some(next) =
-                all.iter_mut().filter(useful).min_by_key(|progress| progress.sampler.runs * progress.study.until)
+            let Some(next) = all
+                .iter_mut()
+                .filter(useful)
+                .min_by_key(|progress| progress.sampler.next_look() * progress.study.until)
             else {
                 return Ok(self.names.iter().filter_map(|name| conclude(terms, name, &all)).collect());
             };

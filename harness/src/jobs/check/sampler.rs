@@ -73,6 +73,11 @@ impl<'d> Sampler<'d> {
         !self.is_spent && (self.looks == 0 || !self.effort.fixed)
     }
 
+    /// The runs that the next look will have.
+    pub fn next_look(&self) -> u64 {
+        (2 * self.runs).max(self.effort.first.into())
+    }
+
     /// The present look's part of a test's false-alarm rate.
     pub fn share(&self, alpha: f64) -> f64 {
         if self.effort.fixed { alpha } else { alpha / f64::from(self.looks * (self.looks + 1)) }
@@ -80,7 +85,7 @@ impl<'d> Sampler<'d> {
 
     /// Takes the runs of the next look, as far as they can be expected to end by the deadline.
     pub fn grow(&mut self, deadline: Option<Instant>, measure: Measure) -> Result<()> {
-        let (before, target) = (self.runs, (2 * self.runs).max(self.effort.first.into()));
+        let (before, target) = (self.runs, self.next_look());
         let most = (BATCH_SITES / self.arms[0].0.facts.updates_per_step).clamp(1.0, BATCH_RUNS) as u64;
         while self.runs < target && !self.is_spent {
             let affordable = match deadline {
