@@ -47,7 +47,14 @@ impl Tradeoff<'_> {
         let has = |scheme: &Candidate, verdict| scheme.checks.iter().any(|check| check.verdict == verdict);
         let unbiased: Vec<_> = self.schemes.iter().filter(|scheme| !has(scheme, Verdict::Biased)).collect();
         let Some(place) = unbiased.iter().position(|scheme| !has(scheme, Verdict::Inconclusive)) else {
-            return format!("{}: none of the schemes that were timed passed all its checks.", self.title);
+            let open = unbiased.first().map(|scheme| {
+                format!(" The fastest undecided one is {}; more runs would tell.", scheme.timing.case.scheme)
+            });
+            return format!(
+                "{}: none of the schemes that were timed passed all its checks.{}",
+                self.title,
+                open.unwrap_or_default()
+            );
         };
         let Candidate { timing: Timing { case, updates_per_s, .. }, checks } = unbiased[place];
         let standard = match checks.iter().map(|check| check.parts[0].tolerance).fold(0.0, f64::max) {

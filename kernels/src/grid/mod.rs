@@ -22,7 +22,7 @@ pub use scheme::Scheme;
 use crate::backend::{Cpu, Engine};
 use crate::lattice::MAX_SWEEPS;
 use crate::rng::{Moment, Purpose, Seed};
-use crate::rule::{self, Rule, Thresholds};
+use crate::rule::{Rule, Thresholds};
 use crate::{Bits, Error, Result, Scalar};
 use schedule::Schedule;
 use site::Shape;
@@ -79,7 +79,6 @@ trait Traversal {
 pub struct Grid {
     size: Vec<u32>,
     runs: u32,
-    tallies: usize,
     time: u32,
     host: Cpu,
     traversal: Box<dyn Traversal>,
@@ -108,17 +107,12 @@ impl Grid {
             Engine::Cpu(cpu) => Box::new(cpu::OnCpu::start(dynamics, cpu, words)),
             Engine::Gpu(gpu) => Box::new(gpu::OnGpu::start(dynamics, gpu, &words)?),
         };
-        Ok(Self { size: spec.size.into(), runs: spec.runs, tallies: rule::tallies::<D, R>(), time: 0, host, traversal })
+        Ok(Self { size: spec.size.into(), runs: spec.runs, time: 0, host, traversal })
     }
 
     /// The memory that the state takes.
     pub fn bytes(&self) -> f64 {
         4.0 * (Bits::words_for(&self.size, self.runs) + f64::from(self.runs))
-    }
-
-    /// How many things the rule counts.
-    pub fn tallies(&self) -> usize {
-        self.tallies
     }
 
     /// The sweeps done.

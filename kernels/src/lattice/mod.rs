@@ -101,11 +101,6 @@ impl Lattice {
         self.traversal.slabs() as u32
     }
 
-    /// How many things the rule counts.
-    pub fn tallies(&self) -> usize {
-        self.tallies
-    }
-
     /// Runs some more sweeps, and returns when the device has finished.
     pub fn advance(&mut self, sweeps: u64) -> Result<()> {
         let legs = self.legs(&[sweeps.saturating_add(self.time.into())])?;
