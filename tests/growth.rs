@@ -135,8 +135,11 @@ fn the_observables_are_those_of_the_heights() -> Result<()> {
         "{found:?} {expected:?}"
     );
 
-    let study =
-        setup.studies(&["growth-speed"], Some(50))?.into_iter().find(|study| !study.quantities.is_empty()).unwrap();
+    let study = setup
+        .studies(&["growth-speed"], Some(50))?
+        .into_iter()
+        .find(|study| study.quantities[0].check == "growth-speed")
+        .unwrap();
     start()?.observe(&[50], &mut |_, values| found = values.to_vec())?;
     assert!(((study.measure)(&mut *start()?)?[0] - (found[0] - earlier) / 45.0).abs() < 1e-12);
     Ok(())

@@ -35,7 +35,8 @@ pub trait Setup {
     /// What is known exactly about its equilibrium, if it has one.
     fn equilibrium(&self) -> Option<Equilibrium>;
 
-    /// The studies of its kinetics that these `checks` need. Those of late times run `until` then, if it is given.
+    /// The studies of its kinetics, which hold at least the quantities of these `checks`. Those of late times run
+    /// `until` then, if it is given.
     fn studies(&self, checks: &[&str], until: Option<u64>) -> Result<Vec<Study>>;
 }
 

@@ -12,8 +12,8 @@ use spincheck_kernels::{Bits, Error, Result};
 use crate::schemes::Scheme;
 use crate::{Facts, Visitor};
 
-/// The layers that a front makes in a mean wait, at late times. Only estimates of work use it.
-const LAYER_RATE: f64 = 0.3414;
+/// The height, or the layers, that a front gains in a mean wait at late times. It serves as a scale, never as a truth.
+pub(crate) const GROWTH_SPEED: f64 = 0.3414;
 /// What stands in for a tile where a scheme has none.
 const NOMINAL_TILE: u32 = 16;
 
@@ -74,7 +74,7 @@ impl Systems {
                 let rate = chances[chances.len() - 1];
                 (
                     (sites * f64::from(runs) / 64.0) as u64,
-                    rate * LAYER_RATE / 2.0,
+                    rate * GROWTH_SPEED / 2.0,
                     ((128.0 / rate) as u64, 2f64.powi(29) / rate),
                 )
             }
@@ -141,7 +141,7 @@ impl Sites {
         match self {
             Self::Colours(lattice) => lattice.advance(steps),
             Self::Picks(grid) => grid.advance(steps),
-            Self::Exact { front, rate, .. } => front.advance((steps as f64 * *rate * LAYER_RATE).ceil() as u64),
+            Self::Exact { front, rate, .. } => front.advance((steps as f64 * *rate * GROWTH_SPEED).ceil() as u64),
         }
     }
 

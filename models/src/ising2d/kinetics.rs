@@ -53,8 +53,6 @@ fn on_walls(site: u32, neighbours: Neighbours<u32, 2>, _: u32) -> u32 {
     at_least([a, b, c, d].map(|neighbour| Scalar(site ^ neighbour)))[1].0
 }
 
-pub(super) fn studies(systems: Systems, checks: &[&str]) -> Vec<Study> {
-    let mut studies = vec![relaxation(), seam::study(systems, SEAM_TIME, on_walls)];
-    studies.iter_mut().for_each(|study| study.quantities.retain(|quantity| checks.contains(&quantity.check)));
-    studies
+pub(super) fn studies(systems: Systems) -> Vec<Study> {
+    vec![relaxation(), seam::study(systems, SEAM_TIME, on_walls)]
 }

@@ -136,7 +136,7 @@ impl Setup for Case {
         Some(self.physics.equilibrium())
     }
 
-    fn studies(&self, checks: &[&str], _: Option<u64>) -> Result<Vec<Study>> {
-        Ok(kinetics::studies(self.systems, checks))
+    fn studies(&self, _: &[&str], _: Option<u64>) -> Result<Vec<Study>> {
+        Ok(kinetics::studies(self.systems))
     }
 }

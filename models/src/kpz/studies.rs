@@ -10,25 +10,22 @@ use spincheck_kernels::{Bits, Error, Result};
 use super::Case;
 use super::surface::{self, HEIGHT_AUTO, MEAN_HEIGHT, OBSERVABLES, SKEWNESS, SLOPE_AUTO, Surface, WIDTH2};
 use crate::schemes::Scheme;
+use crate::sites::GROWTH_SPEED;
 use crate::{Ensemble, Estimator, Quantity, Study, seam};
 
-/// The speed of growth at late times, for p = 1.
-const SPEED: f64 = 0.3414;
 const LATE: u64 = 300;
 const SEAM_TIME: u64 = 30;
 /// The times of an autocorrelation curve, in halves of `s`.
 const CURVE: [u64; 5] = [3, 4, 6, 10, 20];
 
 pub(super) fn of(case: &Case, checks: &[&str], until: Option<u64>) -> Result<Vec<Study>> {
-    let mut studies = vec![
+    Ok(vec![
         early(case),
         late(case, checks, until)?,
         speed(case, until.unwrap_or(LATE)),
         seam::study(case.systems, SEAM_TIME, surface::minima),
         spectrum(case),
-    ];
-    studies.iter_mut().for_each(|study| study.quantities.retain(|quantity| checks.contains(&quantity.check)));
-    Ok(studies)
+    ])
 }
 
 impl Case {
@@ -70,7 +67,8 @@ impl Case {
         if (self.rule.rise - self.rule.sink).abs() >= 0.2 * rate {
             return Quantity::relative(check, rise, time, resolution);
         }
-        let scaled = Estimator::derived("scaled_rise", move |mean| (rise.formula)(mean) / (SPEED * rate * steps));
+        let scaled =
+            Estimator::derived("scaled_rise", move |mean| (rise.formula)(mean) / (GROWTH_SPEED * rate * steps));
         Quantity::absolute(check, scaled, time, resolution)
     }
 }
@@ -104,8 +102,7 @@ fn late(case: &Case, checks: &[&str], until: Option<u64>) -> Result<Study> {
         return Err(Error::Input("--until must be 10 or more, and later than s".into()));
     }
     let curve = CURVE.iter().map(|halves| halves.saturating_mul(s) / 2).filter(|&time| s < time && time < last);
-    let mut times: Vec<u64> = curve.filter(|_| correlates).chain([last]).collect();
-    times.dedup();
+    let times: Vec<u64> = curve.filter(|_| correlates).chain([last]).collect();
     let mut quantities = Vec::from(case.growth(times.len() - 1, last, [0.15, 0.005, 0.1]));
     for (index, &time) in times.iter().enumerate().rev().filter(|&(_, &time)| time > s) {
         quantities.push(Quantity::absolute("slope-autocorrelation", observable(index, SLOPE_AUTO), time, 0.01));

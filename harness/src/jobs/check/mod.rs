@@ -87,6 +87,7 @@ impl Check {
         let wanted = |name: &&str| if named { is_named(name) } else { case.facts.claims_kinetics };
         let names: Vec<_> = about.kinetic_checks.iter().copied().filter(wanted).collect();
         let mut studies = setup.studies(&names, spec.until)?;
+        studies.iter_mut().for_each(|study| study.quantities.retain(|quantity| names.contains(&quantity.check)));
         studies.retain(|study| !study.quantities.is_empty());
         studies.iter().try_for_each(|study| reachable(case, study.until))?;
         let kinetics = KineticChecks::new(case, names, studies, effort(MIN_RUNS as u32))?;
