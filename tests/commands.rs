@@ -30,7 +30,8 @@ fn run_times_and_checks_every_model_on_every_device_and_writes_the_report() {
     for about in spincheck_models::REGISTRY.iter().map(|model| model.about()) {
         let timed = record.timings.iter().map(|timing| &timing.case).filter(|case| case.model == about.name);
         assert_eq!(timed.map(|case| case.backend.clone()).collect::<BTreeSet<_>>(), present);
-        for name in about.equilibrium_checks.iter().chain(about.kinetic_checks) {
+        let matrix = about.is_enumerable.then_some(&"transition-matrix");
+        for name in about.equilibrium_checks.iter().chain(about.kinetic_checks).chain(matrix) {
             let own = record.checks.iter().filter(|check| check.case.model == about.name && check.check == *name);
             let verdicts: Vec<_> = own.map(|check| check.verdict).collect();
             assert!(

@@ -1,7 +1,7 @@
 //! The site-picking traversal in one, two and three dimensions.
 
 use spincheck_kernels::backend::{Cpu, Engine};
-use spincheck_kernels::grid::{Clock, Grid, Scheme, Spec};
+use spincheck_kernels::grid::{Clock, Grid, Scheme, Spec, Stencil};
 use spincheck_kernels::rng::Seed;
 use spincheck_kernels::rule::{Neighbours, Proposal, Rule};
 use spincheck_kernels::{Result, Word};
@@ -9,7 +9,8 @@ use spincheck_kernels::{Result, Word};
 use crate::equipment::open_gpus;
 use crate::lattice::{Coin, sites};
 
-const SCHEMES: [Scheme; 6] = [
+const SCHEMES: [Scheme; 7] = [
+    Scheme::Exact,
     Scheme::Sequential(Clock::Poisson),
     Scheme::Tiled { tile: 8, random_origin: true, random_order: true, single_hits: false },
     Scheme::Tiled { tile: 4, random_origin: false, random_order: true, single_hits: true },
@@ -47,8 +48,12 @@ impl<const D: usize> Rule<D> for Lopsided {
 fn assert_one_trajectory<const D: usize>(size: [u32; D]) -> Result<()> {
     for scheme in SCHEMES {
         let run = |engine| -> Result<_> {
-            let mut grid =
-                Grid::start(Lopsided, Spec { size, runs: 3, scheme, random_start: true, seed: Seed(1) }, engine)?;
+            let mut grid = Grid::of_flips(
+                Lopsided,
+                Spec { size, runs: 3, scheme, stencil: Stencil::Flip, seed: Seed(1) },
+                true,
+                engine,
+            )?;
             grid.advance(3)?;
             Ok((sites(&grid.snapshot()?, 2), grid.tally()?))
         };
@@ -78,6 +83,7 @@ fn assert_attempts_are_spread<const D: usize>(size: [u32; D]) -> Result<()> {
     let frozen = 1.0 - volume(7.0 / 8.0);
     let escapes = [
         (-1f64).exp(),
+        (-1f64).exp(),
         missed(volume(4.0), volume(4.0)),
         missed(volume(4.0), volume(4.0)),
         frozen + (1.0 - frozen) * missed(volume(7.0), volume(8.0)),
@@ -85,8 +91,12 @@ fn assert_attempts_are_spread<const D: usize>(size: [u32; D]) -> Result<()> {
         missed(volume(4.0), volume(4.0)),
     ];
     for (scheme, escape) in SCHEMES.into_iter().zip(escapes) {
-        let mut grid =
-            Grid::start(Coin([1.0, 0.0]), Spec { size, runs, scheme, random_start: false, seed: Seed(1) }, cpu()?)?;
+        let mut grid = Grid::of_flips(
+            Coin([1.0, 0.0]),
+            Spec { size, runs, scheme, stencil: Stencil::Flip, seed: Seed(1) },
+            false,
+            cpu()?,
+        )?;
         grid.advance(1)?;
         let (bits, mut escaped) = (grid.snapshot()?, vec![0.0; size.iter().product::<u32>() as usize]);
         (0..runs).for_each(|run| {

@@ -87,6 +87,40 @@ fn tiled_spins_give_one_hash() {
     }
 }
 
+/// The first of each model is large enough for a CPU's threads to take slabs, and the later ones accept the most.
+#[test]
+fn exact_gives_one_hash_for_every_rule() {
+    for case in [
+        "kpz --set q=0.3 --size 1024x512 --at 3",
+        "kpz --set q=1 --size 70x34 --runs 3 --at 30",
+        "ising2d --set T=1e9 --size 256 --at 3",
+        "fcc-kmc --size 64x64x256 --at 2",
+        "fcc-kmc --size 40x32x448 --set recoil=0.01 --set r_max=4 --set inert=0.05 --set attracting=0.02 --at 2",
+        "fcc-kmc --set eps=0 --set c=0.5 --set move=particle --size 4 --runs 999 --at 9",
+        "fcc-kmc --set eps=0 --set c=0.5 --runs 3 --at 9",
+        "fcc-kmc --set dim=1 --size 12 --runs 100 --at 7",
+    ] {
+        assert_same_everywhere(&format!("--scheme exact --model {case}"), &[1]);
+    }
+}
+
+#[test]
+fn every_scheme_of_the_gas_gives_one_hash() {
+    for case in [
+        "sequential --size 12x8x20 --runs 5 --set recoil=0.01",
+        "tiled:tile=8 --size 8 --runs 5 --set recoil=0.01 --set filter=drop",
+        "tiled:tile=12,order=fixed --size 36x24x12 --set move=particle --set start=spheres --set radius=3",
+        "tiled:tile=8,hits=single --size 16",
+        "tiled:tile=6 --set dim=1 --size 12 --runs 100",
+        "dead-border:tile=16 --set start=slab111",
+        "two-layer --size 128x64x64 --set recoil=0.01 --set inert=0.1 --set grain=3",
+        "two-layer:tile=128 --size 128",
+        "two-layer:tile=72,inner=12 --size 72",
+    ] {
+        assert_same_everywhere(&format!("--model fcc-kmc --scheme {case} --at 3"), &[1]);
+    }
+}
+
 #[test]
 fn measuring_leaves_the_trajectory_alone_and_is_the_same_on_every_gpu() {
     let case = "sim --model ising2d --size 26 --runs 50 --set h=0.1 --until 600 --every 2";
@@ -112,10 +146,13 @@ fn the_trajectory_is_that_of_its_version() {
         "--model kpz",
         "--model kpz --scheme two-layer",
         "--model kpz --scheme tiled:hits=single --set q=0.5",
+        "--model kpz --set q=0.5",
+        "--model fcc-kmc --set recoil=0.001",
+        "--model fcc-kmc --scheme two-layer --set recoil=0.001 --set inert=0.01",
     ];
     let hashes = cases.map(|case| hash(&format!("{case} --at 10 --backend cpu"))[..8].to_string());
     assert_eq!(
         (spincheck_kernels::TRAJECTORY_VERSION, hashes.join(" ").as_str()),
-        (2, "dcfae0de 57f158d9 5e63bf2d 29683768 47aa1dd3 50d5b307")
+        (2, "dcfae0de 57f158d9 5e63bf2d 29683768 47aa1dd3 50d5b307 37e280c5 77b1a04e f529a1f2")
     );
 }

@@ -5,11 +5,11 @@ use spincheck::reports::{Check, Part, Record};
 
 use crate::binary::record;
 
-fn checks(options: &str, status: i32) -> Vec<Check> {
+pub fn checks(options: &str, status: i32) -> Vec<Check> {
     record(&format!("check --backend cpu {options}"), status).checks
 }
 
-fn part(checks: &[Check], quantity: &str, time: u64) -> Part {
+pub fn part(checks: &[Check], quantity: &str, time: u64) -> Part {
     checks
         .iter()
         .flat_map(|check| &check.parts)

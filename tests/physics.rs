@@ -9,14 +9,14 @@ fn sim(options: &str) -> Series {
     record(&format!("sim --model ising2d {options}"), 0).series.remove(0)
 }
 
-fn last(series: &Series, observable: &str) -> Measured {
+pub fn last(series: &Series, observable: &str) -> Measured {
     let curve = &series.observables[observable];
     Measured { mean: *curve.mean.last().unwrap(), error: *curve.error.last().unwrap() }
 }
 
 /// Within four standard errors, which are themselves below `precision`.
 #[track_caller]
-fn assert_agrees(measured: Measured, exact: f64, precision: f64) {
+pub fn assert_agrees(measured: Measured, exact: f64, precision: f64) {
     let (mean, error) = (measured.mean.unwrap(), measured.error.unwrap());
     assert!((mean - exact).abs() < 4.0 * error && error < precision, "{mean} ± {error} for {exact}");
 }

@@ -63,6 +63,8 @@ fn kernels() -> Result<Vec<Kernel>> {
         ("kpz", "q=0.5", 64, 1, "dead-border"),
         ("kpz", "q=0.5", 64, 1, "tiled:hits=single"),
         ("kpz", "q=0.5", 64, 1, "checkerboard"),
+        ("fcc-kmc", "recoil=0.001", 64, 1, "two-layer"),
+        ("fcc-kmc", "inert=0.1", 16, 3, "tiled"),
     ];
     for setting in ["rule=metropolis", "rule=heat-bath", "h=0.1"] {
         let shapes = [(26, 100, "checkerboard"), (1002, 1, "checkerboard"), (26, 100, "sequential")];
@@ -74,6 +76,15 @@ fn kernels() -> Result<Vec<Kernel>> {
         let mut ensemble = model.configure(&[edge], runs, &params, Some(scheme))?.start(engine(), Seed(1), 1)?;
         ensemble.observe(&[1], &mut |_, _| ())?;
         ensemble.state_hash(1)?;
+    }
+    // The collector would never settle a tick.
+    for (name, setting) in [("kpz", "q=0.5"), ("fcc-kmc", "recoil=0.001")] {
+        let model = spincheck_models::find(name)?;
+        model.configure(&[16], 3, &Params::parse(model.about().keys, [setting])?, Some("exact"))?.start(
+            engine(),
+            Seed(1),
+            1,
+        )?;
     }
     // The collector's zeros read as a front whose earliest site is later than any time.
     for (edge, slabs) in [(26, 1), (1024, 2)] {

@@ -37,13 +37,15 @@ fn models(criterion: &mut Criterion) {
         ("kpz/two-layer", 512, 1, "two-layer", "p=1", sweep),
         // One call makes four layers, or two depositions a site.
         ("kpz/exact", 1024, 1, "exact", "p=1", sweep),
+        ("fcc-kmc/two-layer", 64, 1, "two-layer", "eps=1.5", sweep),
+        ("fcc-kmc/exact", 64, 1, "exact", "eps=1.5", sweep),
     ];
     for (name, edge, runs, scheme, setting, work) in cases {
         let model = spincheck_models::find(name.split('/').next().unwrap()).unwrap();
         let params = Params::parse(model.about().keys, [setting]).unwrap();
         let setup = model.configure(&[edge], runs, &params, Some(scheme)).unwrap();
         let mut group = criterion.benchmark_group(name);
-        group.throughput(Throughput::Elements((edge * edge * runs).into()));
+        group.throughput(Throughput::Elements(setup.facts().updates_per_step as u64 * u64::from(runs)));
         for instructions in InstructionSet::available() {
             let mut ensemble = setup.start(engine(instructions), Seed(1), 1).unwrap();
             group.bench_function(instructions.to_string(), |bencher| bencher.iter(|| work(&mut *ensemble)));

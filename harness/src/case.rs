@@ -11,6 +11,9 @@ use spincheck_reports::{self as reports, Param};
 use crate::Result;
 use crate::plan::CaseSpec;
 
+/// A model lists its main keys first, and titles always name so many.
+const MAIN_KEYS: usize = 4;
+
 #[derive(Clone)]
 pub struct Case {
     pub model: &'static dyn Model,
@@ -74,7 +77,11 @@ impl Case {
             Value::Wholes(list) => Param::List(list.into_iter().map(f64::from).collect()),
             Value::Choice(word) => Param::Text(word.into()),
         };
+        let lesser = self.model.about().keys.iter().zip(self.params.iter()).skip(MAIN_KEYS);
+        let untouched =
+            lesser.filter(|(key, (_, value))| key.default_value() == *value).map(|(key, _)| key.name.into());
         reports::Case {
+            untouched: untouched.collect(),
             model: self.model.about().name.into(),
             backend: device.backend.to_string(),
             device: device.name.clone(),

@@ -14,6 +14,7 @@ const PIECE_WORDS: usize = 1 << 10;
 /// Run after run and row after row, with x along the row. Rows are padded with zeros to whole words.
 #[derive(Clone)]
 pub struct Bits {
+    size: Vec<u32>,
     width: u32,
     rows: u32,
     words: Vec<u32>,
@@ -36,7 +37,14 @@ impl Bits {
         host.install(|| words.par_chunks_mut(64 * PIECE_WORDS).for_each(|piece| piece.fill(0)));
         fill(&mut words)?;
         let anchors = words.drain(sites..).map(|anchor| (anchor as i32).into()).collect();
-        Ok(Self { width: size[0], rows: size[1..].iter().product(), words, anchors, host: host.clone() })
+        Ok(Self {
+            size: size.into(),
+            width: size[0],
+            rows: size[1..].iter().product(),
+            words,
+            anchors,
+            host: host.clone(),
+        })
     }
 
     pub(crate) fn words_for(size: &[u32], runs: u32) -> f64 {
@@ -45,7 +53,11 @@ impl Bits {
 
     /// Refuses systems that need more than one buffer on the device, or more memory than the host has for a copy.
     pub(crate) fn check_room(size: &[u32], runs: u32, engine: &Engine) -> Result<()> {
-        let words = Self::words_for(size, runs) + f64::from(runs);
+        Self::check_words(Self::words_for(size, runs) + f64::from(runs), engine)
+    }
+
+    /// The same for so many words.
+    pub(crate) fn check_words(words: f64, engine: &Engine) -> Result<()> {
         engine.check_room(4.0 * words)?;
         let most = if let Engine::Gpu(gpu) = engine { gpu.limits().buffer_words } else { u64::MAX };
         if words < most.min(1 << 31).min(host_memory() / 8) as f64 {
@@ -66,11 +78,18 @@ impl Bits {
             (lower, upper) if period == 2 => {
                 Some(format!("is odd, and a periodic lattice of two colours needs even ones; use {lower} or {upper}"))
             }
-            (lower, upper) => Some(format!("is no multiple of the tile, {period}; use {lower} or {upper}")),
+            (lower, upper) => {
+                Some(format!("is no multiple of {period}, which this case repeats after; use {lower} or {upper}"))
+            }
         };
         size.iter().try_for_each(|&edge| {
             fault(edge).map_or(Ok(()), |why| Err(Error::Input(format!("an edge of {edge} {why}"))))
         })
+    }
+
+    /// The edges of a system.
+    pub fn size(&self) -> &[u32] {
+        &self.size
     }
 
     /// The sites in a row.
@@ -101,27 +120,55 @@ impl Bits {
         &self.words[self.span(run, row)]
     }
 
+    /// The bits of a row's word that are points of the grid.
+    #[inline]
+    pub fn live(&self, column: usize) -> u32 {
+        u32::MAX >> (32 * (column as u32 + 1)).saturating_sub(self.width)
+    }
+
+    /// For the points of one word of a row, those before and those after them along x. Padding is left undefined.
+    #[inline]
+    pub fn beside(&self, row: &[u32], column: usize) -> [u32; 2] {
+        let (last, top) = (row.len() - 1, (self.width - 1) % 32);
+        let before = if column == 0 { row[last] >> top } else { row[column - 1] >> 31 };
+        let after = if column == last { row[0] << top } else { row[column + 1] << 31 };
+        [row[column] << 1 | before, row[column] >> 1 | after]
+    }
+
     /// Each word of a row of a two-dimensional system: which of its bits are sites, those sites, and their neighbours.
     #[inline]
     pub fn around(&self, run: u32, y: u32) -> impl Iterator<Item = (u32, u32, Neighbours<u32, 2>)> {
-        let (row, top) = (self.row(run, y), (self.width - 1) % 32);
+        let row = self.row(run, y);
         let [above, below] = [y + self.rows - 1, y + 1].map(|y| self.row(run, y % self.rows));
-        let last = row.len() - 1;
         row.iter().zip(above).zip(below).enumerate().map(move |(column, ((&site, &above), &below))| {
-            let before = if column == 0 { row[last] >> top } else { row[column - 1] >> 31 };
-            let (after, live) = if column == last {
-                (row[0] << top, u32::MAX >> (31 - top))
-            } else {
-                (row[column + 1] << 31, u32::MAX)
-            };
-            (live, site, [[site << 1 | before, site >> 1 | after], [above, below]])
+            (self.live(column), site, [self.beside(row, column), [above, below]])
         })
+    }
+
+    /// All the words of a run.
+    #[inline]
+    pub fn run(&self, run: u32) -> &[u32] {
+        &self.words[self.span(run, 0).start..self.span(run + 1, 0).start]
     }
 
     /// One site.
     #[inline]
     pub fn get(&self, run: u32, row: u32, x: u32) -> bool {
         self.row(run, row)[x as usize / 32] >> (x % 32) & 1 == 1
+    }
+
+    /// Lets `edit` change the words of each row, given its run and its number. It must leave the padding clear.
+    pub fn edit_rows(&mut self, edit: impl Fn(u32, u32, &mut [u32]) + Sync + Send) {
+        let (length, rows) = (self.span(0, 1).start, self.rows as usize);
+        let all = self.words.par_chunks_mut(length).with_min_len(PIECE_WORDS.div_ceil(length)).enumerate();
+        self.host.install(|| all.for_each(|(index, row)| edit((index / rows) as u32, (index % rows) as u32, row)));
+    }
+
+    /// The same for all the words of each run.
+    pub fn edit_runs(&mut self, edit: impl Fn(u32, &mut [u32]) + Sync + Send) {
+        let length = self.span(1, 0).start;
+        let all = self.words.par_chunks_mut(length).with_min_len(PIECE_WORDS.div_ceil(length)).enumerate();
+        self.host.install(|| all.for_each(|(run, words)| edit(run as u32, words)));
     }
 
     /// `measure` of each run, worked out in parallel.

@@ -11,6 +11,7 @@ mod error;
 pub mod front;
 pub mod grid;
 pub mod lattice;
+pub mod oracle;
 pub mod record;
 pub mod rng;
 pub mod rule;

@@ -130,7 +130,7 @@ macro_rules! operators {
 pub(crate) use operators;
 
 /// One plain word. Its operations define what the others must do.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Scalar(pub u32);
 
 operators!([] Scalar);

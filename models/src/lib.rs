@@ -3,6 +3,7 @@
 //! A model knows no backend, no statistics and no file. To add one, write a module that implements [`Model`],
 //! and list it in [`REGISTRY`].
 
+pub mod fcc;
 pub mod ising2d;
 pub mod kpz;
 mod model;
@@ -13,15 +14,15 @@ mod seam;
 mod sites;
 mod study;
 
-pub use model::{About, Ensemble, Facts, Model, SchemeEntry, Setup, Visitor};
+pub use model::{About, Ensemble, Enumerated, Facts, Field, Model, Rows, SchemeEntry, Setup, Visitor, Watcher};
 pub use names::unknown;
-pub use params::{Domain, Key, Params, Value};
+pub use params::{Domain, Key, Params, Setting, Value};
 pub use study::{Equilibrium, Estimator, Formula, PowerLaw, Quantity, Study, Truth};
 
 use spincheck_kernels::Result;
 
 /// Every model.
-pub static REGISTRY: &[&dyn Model] = &[&ising2d::Ising2d, &kpz::Kpz];
+pub static REGISTRY: &[&dyn Model] = &[&ising2d::Ising2d, &kpz::Kpz, &fcc::FccKmc];
 
 /// The model of that name.
 pub fn find(name: &str) -> Result<&'static dyn Model> {

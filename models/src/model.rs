@@ -1,6 +1,9 @@
 //! What a model offers the harness. A *step* is the model's unit of time, such as a sweep.
 
-use spincheck_kernels::backend::Engine;
+use std::ops::Range;
+
+use spincheck_kernels::backend::{Cpu, Engine};
+use spincheck_kernels::oracle::Chain;
 use spincheck_kernels::rng::Seed;
 use spincheck_kernels::{Bits, Error, Result};
 
@@ -8,6 +11,12 @@ use crate::{Equilibrium, Estimator, Key, Params, PowerLaw, Study};
 
 /// Is given each time of a list, in order, with what was found then.
 pub type Visitor<'a, T> = &'a mut dyn FnMut(u64, &T);
+
+/// Gives a visitor the value of each point of the grid, row by row, for some rows of one run. See [`Field`].
+pub type Rows<'a> = &'a dyn Fn(u32, Range<u32>, &mut dyn FnMut(&[i32]));
+
+/// Is given each time of a list, with the moments of every run, and the sites if they were asked for then.
+pub type Watcher<'a> = &'a mut dyn FnMut(u64, &[f64], Option<Rows>);
 
 /// A kind of system.
 pub trait Model: Sync {
@@ -38,6 +47,25 @@ pub trait Setup {
     /// The studies of its kinetics, which hold at least the quantities of these `checks`. Those of late times run
     /// `until` then, if it is given.
     fn studies(&self, checks: &[&str], until: Option<u64>) -> Result<Vec<Study>>;
+
+    /// Why a kinetic check does not suit the case, if so. Some suit it only when they are `named`.
+    fn objection(&self, _check: &str, _named: bool) -> Option<&'static str> {
+        None
+    }
+
+    /// Its sweep as a Markov chain, if applying that once takes at most so much `work`. With `None` for a host, the
+    /// case is only looked over.
+    fn chain(&self, _work: f64, _host: Option<&Cpu>) -> Result<Option<Enumerated>> {
+        Err(Error::Input("this model has no equilibrium".into()))
+    }
+}
+
+/// All the states of a case, and the way from one to the next.
+pub struct Enumerated {
+    /// The states, and a sweep.
+    pub chain: Chain,
+    /// The logarithm of each state's Boltzmann weight.
+    pub log_weights: Vec<f64>,
 }
 
 /// The independent runs of a case, under way.
@@ -55,9 +83,17 @@ pub trait Ensemble {
 
     /// Goes to each of the ascending `times` and measures there, which never alters the trajectory.
     /// Each run has [`Facts::moments`] values.
-    fn observe(&mut self, times: &[u64], visit: Visitor<[f64]>) -> Result<()>;
+    fn observe(&mut self, times: &[u64], visit: Visitor<[f64]>) -> Result<()> {
+        self.watch(times, &[], &mut |time, values, _| visit(time, values))
+    }
 
-    /// The same, but gives the sites themselves.
+    /// The same, with the sites too at those of the times that are `shown`.
+    fn watch(&mut self, times: &[u64], shown: &[u64], visit: Watcher) -> Result<()>;
+
+    /// Gives `visit` the run and the site of each attempt of the first sweep.
+    fn attempts(&self, _visit: &mut dyn FnMut(u32, &[u32])) {}
+
+    /// Goes to each of the ascending `times`, and gives the sites as bits.
     fn snapshots(&mut self, _times: &[u64], _visit: Visitor<Bits>) -> Result<()> {
         Err(Error::Input("this model has no lattice of bits".into()))
     }
@@ -89,12 +125,29 @@ pub struct About {
     pub schemes: &'static [SchemeEntry],
     /// What it measures.
     pub observables: &'static [&'static str],
+    /// What its sites hold.
+    pub field: Field,
+    /// The key and the choice that start it at random, if any do.
+    pub random_start: Option<(&'static str, &'static str)>,
     /// The checks of its equilibrium. Each applies to the cases that have a truth of that name.
     pub equilibrium_checks: &'static [&'static str],
     /// The checks of its kinetics.
     pub kinetic_checks: &'static [&'static str],
+    /// Whether a small case has a [`Setup::chain`].
+    pub is_enumerable: bool,
     /// The exponents that a series is fitted for.
     pub power_laws: &'static [PowerLaw],
+}
+
+/// What the points of a model's grid hold.
+#[derive(Clone, Copy)]
+pub enum Field {
+    /// A height.
+    Heights,
+    /// A spin, +1 or −1.
+    Spins,
+    /// 0 for an empty site, −1 for a point that is no site, or one of these kinds from 1 on, each with its letter.
+    Kinds(&'static [(char, &'static str)]),
 }
 
 /// A scheme's description.
@@ -108,7 +161,7 @@ pub struct SchemeEntry {
 }
 
 /// What follows from a valid case.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Facts {
     /// The size, with every edge written out.
     pub size: Vec<u32>,
@@ -140,4 +193,6 @@ pub struct Facts {
     pub observables: Vec<String>,
     /// The values in one run's measurement: the observables, then whatever estimators need beside them.
     pub moments: usize,
+    /// How many of the last of those make a density profile.
+    pub profile: usize,
 }

@@ -102,9 +102,12 @@ impl fmt::Display for Value {
     }
 }
 
+/// A key with its value.
+pub type Setting = (&'static str, Value);
+
 /// A value for every key of a list, in its order.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Params(Vec<(&'static str, Value)>);
+pub struct Params(Vec<Setting>);
 
 impl Params {
     /// Parses settings such as `T=2.1`. Keys that are not set take their defaults.
@@ -124,13 +127,14 @@ impl Params {
     }
 
     /// Each key with its value.
-    pub fn iter(&self) -> impl Iterator<Item = (&'static str, Value)> {
+    pub fn iter(&self) -> impl Iterator<Item = Setting> {
         self.0.iter().cloned()
     }
 
-    /// The same, with another choice for one key.
-    pub fn with(&self, key: &str, choice: &'static str) -> Self {
-        Self(self.iter().map(|(name, value)| (name, if name == key { Value::Choice(choice) } else { value })).collect())
+    /// The same, with other values for some keys.
+    pub fn with(&self, settings: &[Setting]) -> Self {
+        let new = |own: Setting| settings.iter().find(|(key, _)| *key == own.0).cloned().unwrap_or(own);
+        Self(self.iter().map(new).collect())
     }
 
     fn get(&self, key: &str) -> Option<Value> {

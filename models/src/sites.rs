@@ -2,9 +2,8 @@
 
 use spincheck_kernels::backend::Engine;
 use spincheck_kernels::front::Front;
-use spincheck_kernels::grid::{self, Grid};
-use spincheck_kernels::lattice::Scheme::{AllAtOnce, Checkerboard, StaleHalo};
-use spincheck_kernels::lattice::{self, Lattice, Layout, MAX_SWEEPS};
+use spincheck_kernels::grid::{self, Grid, Stencil};
+use spincheck_kernels::lattice::{self, Lattice, Layout};
 use spincheck_kernels::rng::Seed;
 use spincheck_kernels::rule::Rule;
 use spincheck_kernels::{Bits, Error, Result};
@@ -14,8 +13,6 @@ use crate::{Facts, Visitor};
 
 /// The height, or the layers, that a front gains in a mean wait at late times. It serves as a scale, never as a truth.
 pub(crate) const GROWTH_SPEED: f64 = 0.3414;
-/// What stands in for a tile where a scheme has none.
-const NOMINAL_TILE: u32 = 16;
 
 /// Systems of a size that their scheme can run.
 #[derive(Debug, Clone, Copy)]
@@ -30,79 +27,50 @@ impl Systems {
     pub fn new(size: [u32; 2], runs: u32, scheme: Scheme, random_start: bool) -> Result<Self> {
         match scheme {
             Scheme::Colours(scheme) => scheme.check_size(size),
-            Scheme::Picks(scheme) => scheme.check_size(&size),
-            Scheme::Exact => Front::check_size(size),
+            Scheme::Picks(scheme) => scheme.check_size(&size, Stencil::Flip),
+            _ => Front::check_size(size),
         }?;
         Ok(Self { size, runs, scheme, random_start })
     }
 
-    fn grid(self, scheme: grid::Scheme, seed: Seed) -> grid::Spec<2> {
-        grid::Spec { size: self.size, runs: self.runs, scheme, random_start: self.random_start, seed }
+    pub fn grid(self, scheme: grid::Scheme, seed: Seed) -> grid::Spec<2> {
+        grid::Spec { size: self.size, runs: self.runs, scheme, stencil: Stencil::Flip, seed }
     }
 
-    /// The length after which the scheme repeats, or one that divides the system if it has no tiles.
-    pub fn period(self) -> u32 {
-        let divides = |period: &u32| self.size.iter().all(|edge| edge.is_multiple_of(*period));
-        self.scheme.tile().or((2..=NOMINAL_TILE).rev().step_by(2).find(divides)).unwrap_or(2)
-    }
-
-    /// The distance between the lines where workers meet.
-    pub fn seam_period(self) -> u32 {
-        if matches!(self.scheme, Scheme::Picks(grid::Scheme::DeadBorder { .. })) {
-            self.period()
-        } else {
-            (self.period() / 2).max(2)
-        }
-    }
-
-    /// What follows from the scheme, under a rule with these chances. Under `exact`, the last is the rate.
+    /// What follows from the scheme, under a rule with these chances. For a front, the last is the rate.
     pub fn facts(self, chances: &[f64]) -> Facts {
-        let Self { size: [width, height], runs, scheme, .. } = self;
-        let (sites, unit) = (f64::from(width) * f64::from(height), scheme.tile().unwrap_or(2));
-        let is_certain = chances.iter().all(|chance| chance.fract() == 0.0);
-        let halved = |edge: u32| (edge >= 2 * unit.max(8)).then(|| edge / (2 * unit) * unit);
-        let (workers, random_words_per_update, proof) = match scheme {
+        let Self { size, runs, scheme, .. } = self;
+        let facts =
+            Facts { updates_per_step: Stencil::Flip.sites(&size), ..scheme.facts(&size, scheme.tile().unwrap_or(2)) };
+        match scheme {
             Scheme::Colours(scheme) => {
-                let layout = Layout::new(self.size, runs, scheme);
-                (layout.workers(), if is_certain { 0.0 } else { layout.random_words_per_update() }, (2, 2f64.powi(30)))
+                let (layout, is_certain) =
+                    (Layout::new(size, runs, scheme), chances.iter().all(|chance| chance.fract() == 0.0));
+                Facts {
+                    workers: layout.workers(),
+                    random_words_per_update: if is_certain { 0.0 } else { layout.random_words_per_update() },
+                    proof: (2, 2f64.powi(30)),
+                    deterministic: is_certain && !self.random_start,
+                    ..facts
+                }
             }
             Scheme::Picks(scheme) => {
                 let spec = self.grid(scheme, Seed(0));
-                (spec.workers(), spec.random_words_per_update(chances), (2, 2f64.powi(24)))
-            }
-            Scheme::Exact => {
-                let rate = chances[chances.len() - 1];
-                (
-                    (sites * f64::from(runs) / 64.0) as u64,
-                    rate * GROWTH_SPEED / 2.0,
-                    ((128.0 / rate) as u64, 2f64.powi(29) / rate),
-                )
-            }
-        };
-        Facts {
-            size: self.size.into(),
-            half_size: halved(height)
-                .map(|height| vec![width, height])
-                .or(halved(width).map(|width| vec![width, height])),
-            scheme: scheme.to_string(),
-            follows: if scheme == Scheme::Colours(StaleHalo) { Scheme::Colours(Checkerboard) } else { scheme }
-                .to_string(),
-            known_flaw: match scheme {
-                Scheme::Colours(AllAtOnce | StaleHalo) => {
-                    Some("this scheme is a planted fault, and its results are biased")
+                Facts {
+                    workers: spec.workers(),
+                    random_words_per_update: spec.random_words_per_update(chances),
+                    ..facts
                 }
-                _ => scheme.tile().map(|_| "tiles bias the kinetics; `spincheck check` measures by how much"),
-            },
-            updates_per_step: sites,
-            random_words_per_update,
-            serial: matches!(scheme, Scheme::Picks(_)),
-            proof,
-            claims_kinetics: true,
-            deterministic: matches!(scheme, Scheme::Colours(_)) && !self.random_start && is_certain,
-            workers,
-            last_step: MAX_SWEEPS,
-            observables: Vec::new(),
-            moments: 0,
+            }
+            _ => {
+                let rate = chances[chances.len() - 1];
+                Facts {
+                    workers: (facts.updates_per_step * f64::from(runs) / 64.0) as u64,
+                    random_words_per_update: rate * GROWTH_SPEED / 2.0,
+                    proof: ((128.0 / rate) as u64, 2f64.powi(29) / rate),
+                    ..facts
+                }
+            }
         }
     }
 
@@ -115,10 +83,10 @@ impl Systems {
                 engine,
                 slabs,
             )?),
-            Scheme::Picks(scheme) => Sites::Picks(Grid::start(rule, self.grid(scheme, seed), engine)?),
-            Scheme::Exact => {
+            Scheme::Picks(scheme) => Sites::Picks(Grid::of_flips(rule, self.grid(scheme, seed), random_start, engine)?),
+            _ => {
                 let rate = rule.chances().pop().unwrap_or(1.0);
-                Sites::Exact { front: Front::start(size, runs, seed, engine, slabs)?, rate, last: None }
+                Sites::Front { front: Front::start(size, runs, seed, engine, slabs)?, rate, last: None }
             }
         })
     }
@@ -129,7 +97,7 @@ pub(crate) enum Sites {
     Colours(Lattice),
     Picks(Grid),
     /// A front cannot go back to a time that it has shown, so it keeps the last surface.
-    Exact {
+    Front {
         front: Front,
         rate: f64,
         last: Option<(u64, Bits)>,
@@ -141,7 +109,7 @@ impl Sites {
         match self {
             Self::Colours(lattice) => lattice.advance(steps),
             Self::Picks(grid) => grid.advance(steps),
-            Self::Exact { front, rate, .. } => front.advance((steps as f64 * *rate * GROWTH_SPEED).ceil() as u64),
+            Self::Front { front, rate, .. } => front.advance((steps as f64 * *rate * GROWTH_SPEED).ceil() as u64),
         }
     }
 
@@ -150,13 +118,13 @@ impl Sites {
         match self {
             Self::Colours(lattice) => lattice.time() as f64,
             Self::Picks(grid) => grid.time() as f64,
-            Self::Exact { front, rate, .. } => front.reach().0 / rate,
+            Self::Front { front, rate, .. } => front.reach().0 / rate,
         }
     }
 
     /// The first time that no site has passed.
     pub fn open_time(&self) -> u64 {
-        if let Self::Exact { front, rate, .. } = self {
+        if let Self::Front { front, rate, .. } = self {
             (front.reach().1 / rate) as u64 + 2
         } else {
             self.time() as u64
@@ -184,7 +152,7 @@ impl Sites {
     }
 
     pub fn snapshots(&mut self, times: &[u64], visit: Visitor<Bits>) -> Result<()> {
-        if let Self::Exact { front, rate, last } = self {
+        if let Self::Front { front, rate, last } = self {
             let waits: Vec<f64> = times.iter().map(|&time| time as f64 * *rate).collect();
             return front.observe(&waits, &mut |index, bits| {
                 visit(times[index], &bits);
@@ -196,7 +164,7 @@ impl Sites {
             match self {
                 Self::Colours(lattice) => visit(time, &lattice.snapshot()?),
                 Self::Picks(grid) => visit(time, &grid.snapshot()?),
-                Self::Exact { .. } => {}
+                Self::Front { .. } => {}
             }
         }
         Ok(())
@@ -206,7 +174,7 @@ impl Sites {
         if let Self::Colours(lattice) = self {
             lattice.advance(time.saturating_sub(lattice.time()))?;
             return lattice.state_hash();
-        } else if let Self::Exact { last: Some((shown, bits)), .. } = self
+        } else if let Self::Front { last: Some((shown, bits)), .. } = self
             && *shown == time
         {
             return Ok(bits.hash());
@@ -220,7 +188,7 @@ impl Sites {
         match self {
             Self::Colours(lattice) => lattice.slabs(),
             Self::Picks(_) => 1,
-            Self::Exact { front, .. } => front.slabs(),
+            Self::Front { front, .. } => front.slabs(),
         }
     }
 
@@ -228,7 +196,7 @@ impl Sites {
         match self {
             Self::Colours(lattice) => lattice.bytes(),
             Self::Picks(grid) => grid.bytes(),
-            Self::Exact { front, .. } => front.bytes(),
+            Self::Front { front, .. } => front.bytes(),
         }
     }
 }

@@ -1,8 +1,8 @@
 //! What a model says can be measured of a case, and what that should come to.
 
-use spincheck_kernels::Result;
+use spincheck_kernels::{Bits, Result};
 
-use crate::Ensemble;
+use crate::{Ensemble, Setting};
 
 /// A function of the means of a measurement's moments.
 pub type Formula = Box<dyn Fn(&[f64]) -> f64>;
@@ -82,6 +82,37 @@ pub struct Study {
     pub quantities: Vec<Quantity>,
     /// The edge of a square picture that the last features make, row by row; or 0.
     pub map_edge: usize,
+    /// What it sets in place of the case's own values. A run of the study is one run of each of these, and has the
+    /// features of all in turn.
+    pub variants: Vec<Vec<Setting>>,
+}
+
+impl Study {
+    /// A study of the case as it is, with no picture.
+    pub(crate) fn new(
+        until: u64,
+        reference: Option<String>,
+        quantities: Vec<Quantity>,
+        measure: impl Fn(&mut dyn Ensemble) -> Result<Vec<f64>> + 'static,
+    ) -> Self {
+        Self { until, measure: Box::new(measure), reference, quantities, map_edge: 0, variants: vec![vec![]] }
+    }
+}
+
+/// The `features` of each run at one time.
+pub(crate) fn at_time(
+    ensemble: &mut dyn Ensemble,
+    time: u64,
+    features: impl Fn(&Bits, u32) -> Vec<f64> + Sync,
+) -> Result<Vec<f64>> {
+    let mut found = Vec::new();
+    ensemble.snapshots(&[time], &mut |_, bits| found = bits.map_runs(|run| features(bits, run)))?;
+    Ok(found.concat())
+}
+
+/// Each run's features at all times, from those of all runs at each time.
+pub(crate) fn by_run<F: AsRef<[f64]>>(by_time: &[Vec<F>]) -> Vec<f64> {
+    (0..by_time[0].len()).flat_map(|run| by_time.iter().flat_map(move |runs| runs[run].as_ref())).copied().collect()
 }
 
 /// One comparison of a [`Study`].
@@ -94,7 +125,7 @@ pub struct Quantity {
     pub time: u64,
     /// Whether its effect is a ratio less one, or, for a value that may be near zero, a difference.
     pub relative: bool,
-    /// The bound within which a bias must be confined, to pass.
+    /// The bound within which a bias must be confined, to pass. With 0 it is an invariant, which holds or does not.
     pub resolution: f64,
 }
 

@@ -128,6 +128,9 @@ pub struct Case {
     pub trajectory: u32,
     /// Every parameter, defaults too.
     pub params: BTreeMap<String, Param>,
+    /// The lesser of those that have their defaults, which titles leave out.
+    #[serde(default)]
+    pub untouched: Vec<String>,
 }
 
 /// The value of a parameter.
@@ -247,8 +250,10 @@ pub struct Check {
     pub evidence: Option<Evidence>,
     /// Of a kinetic check: each comparison.
     pub parts: Vec<Part>,
-    /// Of a `seam` check: the local observable over its mean, less one, by row and column of the tile's part.
+    /// Of a check by place in the tile: the local observable over its mean, less one, by row and column.
     pub map: Vec<Vec<f64>>,
+    /// Of a `transition-matrix` check.
+    pub matrix: Option<Matrix>,
     /// Of a hash check.
     pub proofs: Vec<Proof>,
 }
@@ -268,6 +273,52 @@ impl Check {
     pub fn is_finding(&self) -> bool {
         self.expected != Expected::Any && (self.verdict == Verdict::Biased) != (self.expected == Expected::Biased)
     }
+}
+
+/// What the exact transition matrix P of one sweep does with the Boltzmann law π, and whether the kernel follows it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Matrix {
+    /// The states of the system.
+    pub states: usize,
+    /// Whether πP = π.
+    pub keeps_law: bool,
+    /// The largest |πP − π|.
+    pub law: f64,
+    /// Whether every flux πᵢPᵢⱼ equals its reverse.
+    pub detailed_balance: bool,
+    /// The largest difference between the two that was found.
+    pub balance: f64,
+    /// Whether all pairs of states were looked at. If not, a breach is still found, but maybe not the largest.
+    pub exhaustive: bool,
+    /// What `law` and `balance` can owe to the rounding of thresholds.
+    pub rounding: f64,
+    /// Whether every state leads to every other, with no period.
+    pub ergodic: bool,
+    /// The eigenvalues of modulus 1, at the least.
+    pub cycles: usize,
+    /// The probability of the states that are cut off from the likeliest.
+    pub weight_apart: f64,
+    /// The attempts of a sweep from π that succeed, on average.
+    pub changes_per_sweep: f64,
+    /// Whether the kernel's transitions fit the matrix.
+    pub kernel: Verdict,
+    /// The transitions that this rests on.
+    pub transitions: u64,
+    /// The chance of so poor a fit, if there were enough.
+    pub p_value: Option<f64>,
+    /// The pair of states that breaks detailed balance most, and a pair that is cut off, where there are such.
+    pub pictures: Vec<Picture>,
+}
+
+/// Sites drawn with a letter each. A space is no site.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Picture {
+    /// What it shows.
+    pub title: String,
+    /// From y = 0 on.
+    pub rows: Vec<String>,
+    /// What letters stand for. Digits are shades, from the lowest value to the highest.
+    pub legend: Vec<(char, String)>,
 }
 
 /// The verdict that a job should get.
@@ -402,6 +453,20 @@ pub struct Series {
     pub autocorrelation_times: BTreeMap<String, f64>,
     /// Effective exponents, decade by decade, the latest first.
     pub exponents: Vec<Exponent>,
+    /// The density in each layer, at up to four of the times, if the model has one.
+    #[serde(default)]
+    pub profiles: Vec<Profile>,
+    /// A slice of the first run at those times.
+    #[serde(default)]
+    pub slices: Vec<Picture>,
+}
+
+/// A density against place, at one time.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Profile {
+    pub t: u64,
+    pub density: Curve,
 }
 
 /// An exponent fitted over a window of time.
@@ -415,12 +480,20 @@ pub struct Exponent {
     pub value: Measured,
 }
 
-/// Means and standard errors over runs, in line with [`Series::t`].
+/// Means and standard errors over runs, in line with [`Series::t`] or with a profile's layers.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct Curve {
     pub mean: Vec<Option<f64>>,
     pub error: Vec<Option<f64>>,
+}
+
+impl Curve {
+    /// Adds a point.
+    pub fn push(&mut self, Measured { mean, error }: Measured) {
+        self.mean.push(mean);
+        self.error.push(error);
+    }
 }
 
 /// What `list` says of a model.

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::{Case, Estimate, Record};
+use crate::{Case, Estimate, Profile, Record};
 
 const CASE: [&str; 15] = [
     "model",
@@ -31,7 +31,7 @@ pub(crate) struct Sheet {
     rows: fn(&Record) -> Rows<'_>,
 }
 
-pub(crate) const SHEETS: [Sheet; 6] = [
+pub(crate) const SHEETS: [Sheet; 7] = [
     Sheet {
         name: "timings.csv",
         columns: &[
@@ -70,6 +70,7 @@ pub(crate) const SHEETS: [Sheet; 6] = [
     },
     Sheet { name: "exponents.csv", columns: &["exponent", "from", "to", "mean", "error"], rows: exponents },
     Sheet { name: "series.csv", columns: &["t", "observable", "mean", "error"], rows: series },
+    Sheet { name: "profiles.csv", columns: &["t", "layer", "mean", "error"], rows: profiles },
     Sheet { name: "averages.csv", columns: &["discard", "quantity", "mean", "error"], rows: averages },
 ];
 
@@ -117,7 +118,7 @@ fn case_cells(case: &Case) -> [String; CASE.len()] {
         case.portable.to_string(),
         text(&case.rng),
         case.seed.to_string(),
-        text(&case.settings()),
+        text(&case.settings_without(&[])),
     ]
 }
 
@@ -168,6 +169,16 @@ fn series(record: &Record) -> Rows<'_> {
         series.t.iter().enumerate().flat_map(move |(index, t)| {
             series.observables.iter().map(move |(name, curve)| {
                 (&series.case, vec![t.to_string(), text(name), number(curve.mean[index]), number(curve.error[index])])
+            })
+        })
+    }))
+}
+
+fn profiles(record: &Record) -> Rows<'_> {
+    Box::new(record.series.iter().flat_map(|series| {
+        series.profiles.iter().flat_map(move |Profile { t, density }| {
+            density.mean.iter().zip(&density.error).enumerate().map(move |(layer, (&mean, &error))| {
+                (&series.case, vec![t.to_string(), layer.to_string(), number(mean), number(error)])
             })
         })
     }))

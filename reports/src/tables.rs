@@ -44,8 +44,14 @@ impl Case {
         self.size.iter().map(u32::to_string).collect::<Vec<_>>().join("x")
     }
 
+    /// The parameters, but for those `hidden`.
+    pub(crate) fn settings_without(&self, hidden: &[String]) -> String {
+        let shown = self.params.iter().filter(|(key, _)| !hidden.contains(key));
+        shown.map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" ")
+    }
+
     pub(crate) fn settings(&self) -> String {
-        self.params.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" ")
+        self.settings_without(&self.untouched)
     }
 
     /// The size, and the number of runs if there are several.
@@ -171,6 +177,42 @@ pub(crate) fn parts(record: &Record) -> Vec<Table> {
     };
     let title = |check: &Check| format!("Kinetics of {}, {}", check.case.physics(), check.case.edges());
     grouped(&record.checks, title).into_iter().map(table).collect()
+}
+
+/// The separate findings of a `transition-matrix` check.
+pub(crate) fn matrix(check: &Check) -> Option<Table> {
+    let (matrix, answer) = (check.matrix.as_ref()?, |holds| if holds { "yes" } else { "no" });
+    let (rounding, reach) = (digits(matrix.rounding, 2), if matrix.exhaustive { "=" } else { "≥" });
+    let fit = matrix.p_value.map(|p| format!(", p = {}", digits(p, 2))).unwrap_or_default();
+    let rows = [
+        (
+            "keeps the Boltzmann law",
+            answer(matrix.keeps_law),
+            format!("max |πP − π| = {:.6e}; rounding explains {rounding}", matrix.law),
+        ),
+        (
+            "obeys detailed balance",
+            answer(matrix.detailed_balance),
+            format!("max |πᵢPᵢⱼ − πⱼPⱼᵢ| {reach} {:.6e}", matrix.balance),
+        ),
+        (
+            "is ergodic",
+            answer(matrix.ergodic),
+            format!("eigenvalues of modulus 1: {}; weight cut off: {}", matrix.cycles, digits(matrix.weight_apart, 3)),
+        ),
+        (
+            "the kernel follows it",
+            if matrix.kernel == Verdict::Inconclusive { "open" } else { answer(matrix.kernel == Verdict::Pass) },
+            format!("{} transitions{fit}", matrix.transitions),
+        ),
+    ];
+    let title =
+        format!("One sweep of {}, {}, over its {} states", check.case.physics(), check.case.edges(), matrix.states);
+    Some(Table::new(
+        title,
+        &["property", "holds", "figure"],
+        rows.map(|(name, holds, figure)| vec![name.into(), holds.into(), figure]),
+    ))
 }
 
 pub(crate) fn calibrations(record: &Record) -> Table {

@@ -1,7 +1,7 @@
 //! The record for a terminal.
 
 use crate::tables::{self, Table};
-use crate::{Record, tradeoff};
+use crate::{Expected, Picture, Record, tradeoff};
 
 /// The record as plain tables. Failures and warnings are left to standard error.
 pub fn text(record: &Record) -> String {
@@ -10,6 +10,7 @@ pub fn text(record: &Record) -> String {
         .chain(tables::timings(record))
         .chain(record.series.iter().flat_map(tables::series))
         .chain(tables::parts(record).into_iter().filter(|_| record.timings.is_empty()))
+        .chain(record.checks.iter().filter_map(tables::matrix).filter(|_| record.timings.is_empty()))
         .chain(tables::checks(record))
         .chain([tables::calibrations(record)])
         .chain(
@@ -18,6 +19,13 @@ pub fn text(record: &Record) -> String {
                 .filter(|_| record.has_results() || record.failures.is_empty()),
         );
     let mut blocks: Vec<String> = tables.filter(|table| !table.rows.is_empty()).map(plain).collect();
+    let pictures = record
+        .checks
+        .iter()
+        .filter(|check| check.expected != Expected::Biased)
+        .flat_map(|check| &check.matrix)
+        .flat_map(|matrix| &matrix.pictures);
+    blocks.extend(pictures.map(|Picture { title, rows, .. }| format!("{title}\n {}\n", rows.join("\n "))));
     blocks.extend(tradeoff::of(record).iter().map(|choice| choice.sentence() + "\n"));
     if let Some(check) = record.checks.first() {
         blocks.push(format!("{} Seed {}.\n", tables::tally(record), check.case.seed));

@@ -2,9 +2,11 @@
 
 mod bench;
 mod check;
+mod dump;
 mod power_laws;
 mod proof;
 mod sim;
+mod slices;
 mod time_averages;
 
 use std::fmt;

@@ -7,7 +7,7 @@
 use std::cell::OnceCell;
 
 use spincheck_kernels::backend::{Backend, Device, InstructionSet, Tuning};
-use spincheck_models::Equilibrium;
+use spincheck_models::Value;
 use spincheck_reports::{Check, Estimate, Proof, Verdict};
 
 use super::hex;
@@ -75,8 +75,8 @@ impl<'a> Reference<'a> {
 
     fn trials(&self) -> Result<Vec<Trial>> {
         let ((few, allowance), mut case) = (self.case.facts.proof, self.case.clone());
-        if let Some(Equilibrium { starts: (key, [random, _]), .. }) = case.setup()?.equilibrium() {
-            case.params = case.params.with(key, random);
+        if let Some((key, random)) = case.model.about().random_start {
+            case.params = case.params.with(&[(key, Value::Choice(random))]);
         }
         let (many, large) = (LONG_STEPS.max(2 * few), shrunk(case, 2.0 * allowance / few as f64)?);
         let small = shrunk(large.clone(), allowance / many as f64)?;

@@ -1,11 +1,13 @@
 //! Running a case and measuring it.
 
 use spincheck_kernels::backend::Device;
-use spincheck_reports::{Curve, Measured, Record, Series};
+use spincheck_models::Field;
+use spincheck_reports::{Curve, Profile, Record, Series};
 
+use super::dump::Dump;
 use super::power_laws::PowerLawFits;
 use super::time_averages::TimeAverages;
-use super::{hex, reachable};
+use super::{hex, reachable, slices};
 use crate::case::Case;
 use crate::plan::{MAX_TIMES, SimSpec};
 use crate::stats::mean_and_error;
@@ -13,11 +15,14 @@ use crate::{Error, Result};
 
 /// The measurements up to `--until`, without `--every`.
 const DEFAULT_TIMES: u64 = 100;
+/// The times that get a slice and a profile.
+const PICTURES: usize = 4;
 
 #[derive(Clone)]
 pub struct Sim {
     times: Vec<u64>,
     discard: Option<u64>,
+    dump: Option<Dump>,
 }
 
 impl Sim {
@@ -33,7 +38,8 @@ impl Sim {
                 "nothing is left to average; --discard must be earlier than the last time, {last}"
             )));
         }
-        Ok(Self { times, discard: spec.discard })
+        let dump = spec.dump.as_deref().map(|path| Dump::new(path, case)).transpose()?;
+        Ok(Self { times, discard: spec.discard, dump })
     }
 
     pub fn run(&self, case: &Case, device: &Device, record: &mut Record) -> Result<()> {
@@ -43,15 +49,29 @@ impl Sim {
         let mut averages = self.discard.map(|discard| TimeAverages::new(discard, runs, moments));
         let mut fits: Vec<_> =
             case.model.about().power_laws.iter().map(|&law| PowerLawFits::new(law, &self.times)).collect();
-        ensemble.observe(&self.times, &mut |time, values| {
-            for (observable, curve) in curves.iter_mut().enumerate() {
-                let Measured { mean, error } =
-                    mean_and_error(values[observable..].iter().copied().step_by(moments)).into();
-                curve.mean.push(mean);
-                curve.error.push(error);
-            }
+        let (field, last) = (case.model.about().field, self.times.len() - 1);
+        let mut pictured: Vec<_> = (0..PICTURES).map(|picture| self.times[last * picture / (PICTURES - 1)]).collect();
+        pictured.dedup();
+        // Other models measure on the device, or are fastest without a look at their sites.
+        let shown = match &self.dump {
+            Some(_) => &self.times[..],
+            None if matches!(field, Field::Kinds(_)) => &pictured,
+            None => &[],
+        };
+        let mut file = self.dump.as_ref().map(|dump| dump.create(case, self.times.len())).transpose()?;
+        let (mut profiles, mut slices) = (Vec::new(), Vec::new());
+        ensemble.watch(&self.times, shown, &mut |time, values, rows| {
+            let over_runs = |moment: usize| mean_and_error(values[moment..].iter().copied().step_by(moments)).into();
+            curves.iter_mut().enumerate().for_each(|(observable, curve)| curve.push(over_runs(observable)));
             averages.iter_mut().for_each(|averages| averages.add(time, values));
             fits.iter_mut().for_each(|fits| fits.add(time, values, moments));
+            if pictured.contains(&time) {
+                let mut density = Curve::default();
+                (moments - case.facts.profile..moments).for_each(|layer| density.push(over_runs(layer)));
+                profiles.extend((case.facts.profile > 0).then_some(Profile { t: time, density }));
+                slices.extend(rows.map(|rows| slices::slice(field, &case.facts.size, time, rows)));
+            }
+            file.iter_mut().zip(rows).for_each(|(file, rows)| file.add(time, rows));
         })?;
         let mut series = Series {
             case: case.on(device),
@@ -60,13 +80,15 @@ impl Sim {
             observables: names.iter().cloned().zip(curves).collect(),
             discard: self.discard,
             exponents: fits.iter().flat_map(PowerLawFits::exponents).collect(),
+            profiles,
+            slices,
             ..Series::default()
         };
         if let Some(averages) = averages {
             averages.report(&case.setup()?.averages(), &mut series);
         }
         record.series.push(series);
-        Ok(())
+        file.map_or(Ok(()), |file| file.finish())
     }
 }
 

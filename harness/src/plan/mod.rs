@@ -3,6 +3,7 @@
 mod file;
 mod values;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -47,7 +48,7 @@ impl Plan {
 /// A built-in plan.
 #[derive(Debug, Clone, Copy, ValueEnum)]
 pub enum Suite {
-    /// Every model, timed and checked, in under a minute on two cores
+    /// Every model, timed and checked, in about a minute on two cores
     Quick,
     /// The speed and the bias of every scheme of kpz
     Schemes,
@@ -107,7 +108,7 @@ pub struct CaseSpec {
     /// The order of updates, as NAME or NAME:key=value,... [default: one that is right for the case]
     #[arg(long)]
     pub scheme: Option<String>,
-    /// The edge, or every edge: N or NxM [default: the model's]
+    /// The edge, or every edge: N, NxM or NxMxK [default: the model's]
     #[arg(long, allow_negative_numbers = true)]
     pub size: Option<Size>,
     /// Independent systems [default: 1; for check, as many as it takes to decide]
@@ -195,6 +196,9 @@ pub struct SimSpec {
     /// Also give time averages, over the measurements after this time
     #[arg(long, value_name = "T", value_parser = values::time, allow_negative_numbers = true)]
     pub discard: Option<u64>,
+    /// Write the sites at every time: NAME.npy for numpy, or NAME.dump, a LAMMPS dump, for OVITO
+    #[arg(long, value_name = "FILE")]
+    pub dump: Option<PathBuf>,
     /// What to run.
     #[command(flatten)]
     pub case: CaseSpec,

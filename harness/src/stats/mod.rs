@@ -1,6 +1,7 @@
 //! Statistics. They know no model.
 
 mod blocks;
+mod counts;
 mod equilibrium;
 mod reading;
 mod runs;
@@ -8,6 +9,7 @@ mod samples;
 mod verdict;
 
 pub use blocks::blocked;
+pub use counts::Fit;
 pub use equilibrium::{Settling, judge_starts};
 pub use reading::{MIN_RUNS, Reading};
 pub use runs::{Formula, Measurement, Runs, mean_and_error};

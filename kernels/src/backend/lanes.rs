@@ -21,8 +21,21 @@ pub trait Lanes: Word {
     /// Overwrites the first [`COUNT`](Self::COUNT) words of a slice.
     fn store(self, to: &mut [u32]);
 
+    /// One of the lanes.
+    fn lane(&self, index: usize) -> Scalar;
+
     /// The entries of a table that the lanes number, modulo 32.
     fn look_up(self, table: &[u32; 32]) -> Self;
+
+    /// The same for a table of any length, lane by lane.
+    #[inline(always)]
+    fn gather(self, table: &[u32]) -> Self {
+        let mut found = [0; MAX_LANES];
+        for (lane, entry) in found.iter_mut().enumerate().take(Self::COUNT) {
+            *entry = table[self.lane(lane).0 as usize];
+        }
+        self.load(&found)
+    }
 
     /// `first`, `first + 1`, and so on.
     #[inline(always)]
@@ -117,6 +130,11 @@ impl Lanes for Scalar {
     }
 
     #[inline(always)]
+    fn lane(&self, _: usize) -> Scalar {
+        *self
+    }
+
+    #[inline(always)]
     fn look_up(self, table: &[u32; 32]) -> Self {
         Self(table[self.0 as usize % 32])
     }
@@ -205,6 +223,11 @@ impl<S: Simd> Word for Vector<S> {
 
 impl<S: Simd> Lanes for Vector<S> {
     const COUNT: usize = S::u32s::LEN;
+
+    #[inline(always)]
+    fn lane(&self, index: usize) -> Scalar {
+        Scalar(self.0.as_slice()[index])
+    }
 
     #[inline(always)]
     fn look_up(self, table: &[u32; 32]) -> Self {

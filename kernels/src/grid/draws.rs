@@ -7,7 +7,7 @@
 use crate::Word;
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Draws<const D: usize> {
+pub(crate) struct Draws<const D: usize> {
     cell: [u32; D],
     /// The bits set aside for one attempt's site, if they are packed.
     slot: Option<u32>,

@@ -2,32 +2,39 @@
 //!
 //! All of them have one shape (`schedule`): a sweep is some *phases*; in a phase, *regions* are worked on
 //! independently; a region's *workers* make one attempt each per step, in lockstep, each inside its own *cell*.
-//! Systems lie in memory as in [`Bits`], in one piece, followed by their anchors.
+//! What an attempt does is up to its `moves`: `flips` of one site, or `swaps` of two. All systems lie in one buffer.
 
+pub(crate) mod bricks;
 mod clock;
 mod cpu;
 mod draws;
+mod flips;
 mod gpu;
+mod jumps;
+mod moves;
 mod schedule;
 mod scheme;
-mod site;
+mod shape;
+mod swaps;
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 pub use clock::Clock;
+pub use jumps::Recoil;
+pub use moves::Stencil;
 pub use scheme::Scheme;
+pub use swaps::Gas;
+pub(crate) use {clock::Attempts, flips::Flips, moves::Moves, schedule::Schedule, shape::Shape, swaps::Swaps};
 
-use crate::backend::{Cpu, Engine};
+use crate::backend::{Cpu, Engine, Lanes};
 use crate::lattice::MAX_SWEEPS;
 use crate::rng::{Moment, Purpose, Seed};
 use crate::rule::{Rule, Thresholds};
 use crate::{Bits, Error, Result, Scalar};
-use schedule::Schedule;
-use site::Shape;
 
-/// Everything that decides a trajectory, but for the rule.
+/// Everything that decides a trajectory, but for the rule and the initial state.
 #[derive(Debug, Clone, Copy)]
 pub struct Spec<const D: usize> {
     /// The edges, as [`Scheme::check_size`] accepts them.
@@ -36,8 +43,8 @@ pub struct Spec<const D: usize> {
     pub runs: u32,
     /// The order of updates.
     pub scheme: Scheme,
-    /// Whether sites start at random, or all clear.
-    pub random_start: bool,
+    /// The kind of rule.
+    pub stencil: Stencil,
     /// The key of the random numbers.
     pub seed: Seed,
 }
@@ -45,27 +52,94 @@ pub struct Spec<const D: usize> {
 impl<const D: usize> Spec<D> {
     /// How many threads could be busy at once.
     pub fn workers(&self) -> u64 {
-        self.scheme.cells(&self.size) * u64::from(self.runs)
+        self.scheme.cells(&self.size, self.stencil).saturating_mul(self.runs.into())
     }
 
     /// The random words that an attempt takes under a rule with these chances.
     pub fn random_words_per_update(&self, chances: &[f64]) -> f64 {
-        4.0 / f64::from(Schedule::new(self, Thresholds::new(chances).is_random()).draws.per_block)
+        let per_block = Schedule::new(self, Thresholds::new(chances).is_random()).draws.per_block;
+        if self.scheme == Scheme::Exact { 4.0 } else { 4.0 / f64::from(per_block) }
+    }
+
+    /// Gives `visit` the site of each attempt of one system's first sweep, under a rule that needs random numbers.
+    pub fn attempts(&self, system: u32, mut visit: impl FnMut([u32; D])) {
+        let (schedule, shape) = (Schedule::new(self, true), Shape::new(self.size, self.runs, self.stencil));
+        let (system, per_block) = (Scalar(system), schedule.draws.per_block);
+        let table = schedule.clock.as_ref().map_or(&[][..], |clock| &clock.table);
+        for (time, phase) in
+            (0..self.stencil.span()).flat_map(|time| (0..schedule.phases).map(move |phase| (time, Scalar(phase))))
+        {
+            let moment = Moment::new(self.seed, time, Scalar(0));
+            let corner = schedule.corner(moment, system, phase);
+            for cell in 0..schedule.regions * schedule.workers {
+                let (region, worker) = (Scalar(cell / schedule.workers), Scalar(cell % schedule.workers));
+                let origin = schedule.cell_origin(corner, region, worker);
+                for step in 0..schedule.steps_of(moment, system, phase, region, |index| index.gather(table)).0 {
+                    let site = if self.scheme == Scheme::Exact {
+                        let event = schedule.event(&shape, moment, system, phase, region * 32 + step);
+                        (event.exists.0 == 1).then_some(event.site)
+                    } else {
+                        let random = schedule.block(moment, system, phase, region, worker, Scalar(step / per_block));
+                        Some(shape.site(origin, schedule.draws.attempt(&random, step % per_block).0))
+                    };
+                    site.into_iter().for_each(|site| visit(site.map(|coordinate| coordinate.0)));
+                }
+            }
+        }
+    }
+
+    /// Refuses what the scheme or the device cannot run, before anything is allocated.
+    fn check(&self, planes: u32, engine: &Engine) -> Result<()> {
+        self.scheme.check_size(&self.size, self.stencil)?;
+        Bits::check_room(&self.size, self.runs, engine)?;
+        Bits::check_words((self.stencil.words(&self.size) * f64::from(planes) + 1.0) * f64::from(self.runs), engine)?;
+        if self.workers() >= 1 << 31 {
+            return Err(Error::Input(
+                "a case may have 2^31 tiles in all; lower --size or --runs, or raise the tile".into(),
+            ));
+        }
+        Ok(())
     }
 }
 
-/// A rule with what the traversals need beside it.
-struct Dynamics<R, const D: usize> {
-    rule: R,
-    thresholds: Thresholds,
+/// A rule with what the traversals need beside it. A unit of time takes one of these, or two in turn.
+pub(crate) struct Dynamics<M, const D: usize> {
+    moves: M,
     spec: Spec<D>,
     shape: Shape<D>,
     schedule: Schedule<D>,
 }
 
+impl<const D: usize, M: Moves<D>> Dynamics<M, D> {
+    fn new(moves: M, spec: Spec<D>) -> Self {
+        let (shape, schedule) =
+            (Shape::new(spec.size, spec.runs, spec.stencil), Schedule::new(&spec, moves.is_random()));
+        Self { moves, spec, shape, schedule }
+    }
+}
+
+impl<const D: usize> Gas<D> {
+    /// Hops with jumps among them, or else hops and then a collective step of jumps.
+    fn stages(&self, spec: Spec<D>) -> Vec<Dynamics<Swaps<D>, D>> {
+        let Some(recoil) = &self.recoil else { return vec![Dynamics::new(Swaps::new(self, 1.0, None), spec)] };
+        let share = recoil.rate * f64::from(spec.stencil.span());
+        let hops = |jumps| Dynamics::new(Swaps::new(self, 1.0 - share, jumps), spec);
+        if spec.scheme.tile().is_none() {
+            return vec![hops(Some(recoil.jumps(share, None)))];
+        }
+        let tile = recoil.tile(spec.size);
+        let tiled = |tile| Scheme::Tiled { tile, random_origin: false, random_order: false, single_hits: false };
+        let scheme = tile.map_or(Scheme::Sequential(Clock::Fixed), tiled);
+        let spec = Spec { scheme, stencil: Stencil::Swap { span: 1 }, seed: spec.seed.child(u32::MAX), ..spec };
+        let part = recoil.drops.then_some(tile.unwrap_or(spec.size[0]) / 2);
+        let jumps = Dynamics::new(Swaps::new(self, 0.0, Some(recoil.jumps(1.0, part))), spec);
+        vec![hops(None), Dynamics { schedule: jumps.schedule.clocked(Clock::Poisson, recoil.rate, true), ..jumps }]
+    }
+}
+
 /// A backend's loops and memory.
 trait Traversal {
-    /// Runs these sweeps, and waits for them.
+    /// Runs these units of time, and waits for them.
     fn run(&mut self, times: Range<u32>) -> Result<()>;
 
     /// The rule's tallies, run after run.
@@ -73,56 +147,85 @@ trait Traversal {
 
     /// Copies out the sites, and then the anchors.
     fn download(&mut self, into: &mut [u32]) -> Result<()>;
+
+    /// The words that it keeps beside those.
+    fn scratch_words(&self) -> usize {
+        0
+    }
 }
+
+/// Fills [`Bits`] from the words of all the systems.
+type Unpack = Box<dyn Fn(&[u32], &mut Bits)>;
 
 /// The running systems of one case.
 pub struct Grid {
     size: Vec<u32>,
     runs: u32,
+    /// The words of the sites and their anchors, and how to unpack them if they are not rows.
+    words: usize,
+    unpack: Option<Unpack>,
     time: u32,
     host: Cpu,
     traversal: Box<dyn Traversal>,
 }
 
 impl Grid {
-    /// Allocates the systems and sets their initial state.
-    pub fn start<const D: usize, R: Rule<D>>(rule: R, spec: Spec<D>, engine: Engine) -> Result<Self> {
-        spec.scheme.check_size(&spec.size)?;
-        Bits::check_room(&spec.size, spec.runs, &engine)?;
-        if spec.workers() >= 1 << 31 {
-            return Err(Error::Input(
-                "a case may have 2^31 tiles in all; lower --size or --runs, or raise the tile".into(),
-            ));
+    /// Allocates systems whose sites flip, and sets them at random or all clear.
+    pub fn of_flips<const D: usize>(rule: impl Rule<D>, spec: Spec<D>, random: bool, engine: Engine) -> Result<Self> {
+        spec.check(1, &engine)?;
+        let (dynamics, host) = (Dynamics::new(Flips::new(rule), spec), engine.host()?);
+        let (shape, mut words) = (&dynamics.shape, vec![0; (dynamics.shape.end + spec.runs) as usize]);
+        if random {
+            let systems = words[..shape.end as usize].par_chunks_mut(shape.run_words as usize).enumerate();
+            host.install(|| systems.for_each(|(run, words)| randomise(shape, spec.seed, run as u32, words)));
         }
-        let (thresholds, shape, host) =
-            (Thresholds::new(&rule.chances()), Shape::new(spec.size, spec.runs), engine.host()?);
-        let mut words = vec![0; (shape.anchors + spec.runs) as usize];
-        if spec.random_start {
-            let systems = words[..shape.anchors as usize].par_chunks_mut(shape.run_words as usize).enumerate();
-            host.install(|| systems.for_each(|(run, words)| randomise(&shape, spec.seed, run as u32, words)));
-        }
-        let dynamics =
-            Dynamics { schedule: Schedule::new(&spec, thresholds.is_random()), rule, thresholds, spec, shape };
+        Self::start(vec![dynamics], words, None, host, engine)
+    }
+
+    /// Allocates a lattice gas. `fill` is given empty systems, and returns their particles and any fixed sites.
+    pub fn of_swaps<const D: usize>(
+        gas: &Gas<D>,
+        spec: Spec<D>,
+        fill: impl FnOnce(Bits) -> (Bits, Option<Bits>),
+        engine: Engine,
+    ) -> Result<Self> {
+        spec.check(1 + u32::from(gas.has_fixed_sites), &engine)?;
+        let (stages, host) = (gas.stages(spec), engine.host()?);
+        let (particles, fixed) = fill(Bits::gather(&spec.size, spec.runs, &host, |_| Ok(()))?);
+        let shape = stages[0].shape.clone();
+        let words =
+            [Some(particles), fixed].iter().flatten().flat_map(|bits| bricks::pack(&shape, bits, &host)).collect();
+        Self::start(stages, words, Some(Box::new(move |words, into| bricks::unpack(&shape, words, into))), host, engine)
+    }
+
+    fn start<const D: usize, M: Moves<D>>(
+        stages: Vec<Dynamics<M, D>>,
+        words: Vec<u32>,
+        unpack: Option<Unpack>,
+        host: Cpu,
+        engine: Engine,
+    ) -> Result<Self> {
+        let (Spec { size, runs, .. }, length) = (stages[0].spec, words.len());
         let traversal: Box<dyn Traversal> = match engine {
-            Engine::Cpu(cpu) => Box::new(cpu::OnCpu::start(dynamics, cpu, words)),
-            Engine::Gpu(gpu) => Box::new(gpu::OnGpu::start(dynamics, gpu, &words)?),
+            Engine::Cpu(cpu) => Box::new(cpu::OnCpu::start(stages, cpu, words)),
+            Engine::Gpu(gpu) => Box::new(gpu::OnGpu::start(stages, gpu, &words)?),
         };
-        Ok(Self { size: spec.size.into(), runs: spec.runs, time: 0, host, traversal })
+        Ok(Self { size: size.into(), runs, words: length, unpack, time: 0, host, traversal })
     }
 
-    /// The memory that the state takes.
+    /// The memory that the state takes, with what the device needs to put attempts in order.
     pub fn bytes(&self) -> f64 {
-        4.0 * (Bits::words_for(&self.size, self.runs) + f64::from(self.runs))
+        4.0 * (self.words + self.traversal.scratch_words()) as f64
     }
 
-    /// The sweeps done.
+    /// The units of time done.
     pub fn time(&self) -> u64 {
         self.time.into()
     }
 
-    /// Runs some more sweeps, and returns when the device has finished.
-    pub fn advance(&mut self, sweeps: u64) -> Result<()> {
-        let end = u32::try_from(sweeps.saturating_add(self.time()));
+    /// Runs some more units of time, and returns when the device has finished.
+    pub fn advance(&mut self, steps: u64) -> Result<()> {
+        let end = u32::try_from(steps.saturating_add(self.time()));
         let end = end.map_err(|_| Error::Input(format!("the clock ends at {MAX_SWEEPS} sweeps")))?;
         self.traversal.run(std::mem::replace(&mut self.time, end)..end)
     }
@@ -134,7 +237,13 @@ impl Grid {
 
     /// A copy of all the systems.
     pub fn snapshot(&mut self) -> Result<Bits> {
-        Bits::gather(&self.size, self.runs, &self.host, |words| self.traversal.download(words))
+        let Some(unpack) = &self.unpack else {
+            return Bits::gather(&self.size, self.runs, &self.host, |words| self.traversal.download(words));
+        };
+        let (mut words, mut bits) = (vec![0; self.words], Bits::gather(&self.size, self.runs, &self.host, |_| Ok(()))?);
+        self.traversal.download(&mut words)?;
+        unpack(&words, &mut bits);
+        Ok(bits)
     }
 }
 
@@ -143,7 +252,7 @@ fn randomise<const D: usize>(shape: &Shape<D>, seed: Seed, run: u32, words: &mut
     for (place, words) in (0..).zip(words.chunks_mut(4)) {
         let block = moment.stream(Purpose::Start(0), Scalar(run), Scalar(place)).block(Scalar(0));
         for ((word, random), index) in words.iter_mut().zip(block).zip(4 * place..) {
-            *word = (random & shape.live(Scalar(index % shape.row_words))).0;
+            *word = (random & shape.live(Scalar(index % shape.bricks[0]))).0;
         }
     }
 }

@@ -3,20 +3,41 @@
 //! | scheme | phases | region | cell | steps |
 //! |---|---|---|---|---|
 //! | sequential | 1 | the system | the system | by its clock |
+//! | exact | 8 ticks | a word's sites | the same | by its clock |
 //! | tiled | one per part | a part | a part | the part's sites |
 //! | tiled, single hits | one per site of a tile | a part | a part | 1 |
 //! | dead border | 1 | a tile less its rim | the same | the tile's sites |
 //! | two layers | one per part | a part | an inner tile | the inner tile's sites |
+//!
+//! That is a sweep. If it spans two units of time, each has half its phases, or half the steps of its only one.
+//! Under `exact` the regions are not independent: their attempts carry times, which the traversal must respect.
 
 use super::clock::Attempts;
 use super::draws::Draws;
-use super::{Scheme, Spec};
+use super::shape::{Shape, wrapped};
+use super::{Clock, Scheme, Spec};
 use crate::rng::{Moment, Purpose};
 use crate::{Divisor, Word};
 
-pub(super) struct Schedule<const D: usize> {
+/// The ticks of a sweep under `exact`. A word then has 4 attempts in a tick on average, and always fewer than 32.
+const TICKS: u32 = 8;
+
+/// An attempt under `exact`.
+pub(crate) struct Event<W, const D: usize> {
+    /// Its time within the tick, in 24 bits. Of two with one time, that of the earlier word or number comes first.
+    pub stamp: W,
+    /// Its site, and that one's bit in its word, modulo 32.
+    pub site: [W; D],
+    pub bit: W,
+    /// 0 if it fell on a bit that is no site, else 1.
+    pub exists: W,
+    pub random: W,
+}
+
+pub(crate) struct Schedule<const D: usize> {
     scheme: Scheme,
     size: [u32; D],
+    span: u32,
     /// The tiles along each axis.
     tiles: [Divisor; D],
     /// The regions of one system.
@@ -27,6 +48,7 @@ pub(super) struct Schedule<const D: usize> {
     /// The workers of one region.
     pub workers: u32,
     pub cell: [u32; D],
+    /// Of a unit of time.
     pub phases: u32,
     /// The steps of a phase; with a clock, a bound on them.
     pub steps: u32,
@@ -35,36 +57,72 @@ pub(super) struct Schedule<const D: usize> {
 }
 
 impl<const D: usize> Schedule<D> {
-    pub fn new(&Spec { size, scheme, .. }: &Spec<D>, is_random: bool) -> Self {
-        let volume = |edge: u32| edge.pow(D as u32);
-        let clock = if let Scheme::Sequential(clock) = scheme {
-            Some(Attempts::new(clock, size.iter().product()))
-        } else {
-            None
-        };
+    pub fn new(spec: &Spec<D>, is_random: bool) -> Self {
+        let &Spec { size, scheme, stencil, .. } = spec;
+        let (sites, parts, span) = (|edge: u32| stencil.sites(&[edge; D]) as u32, 1 << D, stencil.span());
         let (phases, team_edge, cell, steps) = match scheme {
-            Scheme::Sequential(_) => (1, 1, size, clock.as_ref().map_or(0, Attempts::bound)),
-            Scheme::Tiled { tile, single_hits: true, .. } => (volume(tile), 1, [tile / 2; D], 1),
-            Scheme::Tiled { tile, .. } => (volume(2), 1, [tile / 2; D], volume(tile / 2)),
-            Scheme::DeadBorder { tile, .. } => (1, 1, [tile - 1; D], volume(tile)),
-            Scheme::TwoLayer { tile, inner, .. } => (volume(2), tile / 2 / inner, [inner; D], volume(inner)),
+            Scheme::Sequential(_) => (1, 1, size, stencil.sites(&size) as u32),
+            Scheme::Exact => (TICKS, 1, [1; D], 32 / TICKS),
+            Scheme::Tiled { tile, single_hits: true, .. } => (sites(tile), 1, [tile / 2; D], 1),
+            Scheme::Tiled { tile, .. } => (parts, 1, [tile / 2; D], sites(tile / 2)),
+            Scheme::DeadBorder { tile, .. } => (1, 1, [tile - stencil.rim(); D], sites(tile)),
+            Scheme::TwoLayer { tile, inner, .. } => (parts, tile / 2 / inner, [inner; D], sites(inner)),
         };
-        let (tiles, workers) = (size.map(|edge| Divisor::new(edge / scheme.tile().unwrap_or(edge))), volume(team_edge));
-        let (regions, draws) = ((scheme.cells(&size) / u64::from(workers)) as u32, Draws::new(cell, is_random, steps));
-        Self {
+        let (phases, steps) = if phases == 1 { (1, steps / span) } else { (phases / span, steps) };
+        let workers = team_edge.pow(D as u32);
+        let schedule = Self {
             scheme,
             size,
-            tiles,
-            regions,
+            span,
+            tiles: size.map(|edge| Divisor::new(edge / scheme.tile().unwrap_or(edge))),
+            regions: (scheme.cells(&size, stencil) / u64::from(workers)) as u32,
             team_edge,
             by_team_edge: Divisor::new(team_edge),
             workers,
             cell,
             phases,
             steps,
-            clock,
-            draws,
+            clock: None,
+            draws: Draws::new(cell, is_random, steps),
+        };
+        match scheme {
+            Scheme::Sequential(clock) => schedule.clocked(clock, 1.0, is_random),
+            Scheme::Exact => schedule.clocked(Clock::Poisson, 1.0, is_random),
+            _ => schedule,
         }
+    }
+
+    /// The same with a clock, which gives this `share` of the steps on average.
+    pub fn clocked(self, clock: Clock, share: f64, is_random: bool) -> Self {
+        let clock = Attempts::new(clock, share * f64::from(self.steps));
+        Self {
+            steps: clock.bound(),
+            draws: Draws::new(self.cell, is_random, clock.bound()),
+            clock: Some(clock),
+            ..self
+        }
+    }
+
+    /// Whether a system has one worker, who never waits for another.
+    pub fn is_serial(&self) -> bool {
+        matches!(self.scheme, Scheme::Sequential(_))
+    }
+
+    /// The steps of a region in a phase. `entry` reads the clock's table.
+    #[inline(always)]
+    pub fn steps_of<W: Word>(&self, moment: Moment<W>, system: W, phase: W, region: W, entry: impl Fn(W) -> W) -> W {
+        match &self.clock {
+            Some(clock) => clock.draw(moment.stream(Purpose::Clock, system, region).block(phase)[0], entry),
+            None => system.splat(self.steps),
+        }
+    }
+
+    /// Under `exact`, an attempt in a tick, by its `id`: 32 times the number of its word in the system, plus its own.
+    #[inline(always)]
+    pub fn event<W: Word>(&self, shape: &Shape<D>, moment: Moment<W>, system: W, tick: W, id: W) -> Event<W, D> {
+        let [stamp, bit, random, _] = moment.stream(Purpose::Pick, system, id >> 5).block(tick * 32 + (id & 31));
+        let (site, exists) = shape.locate(id >> 5, bit & 31);
+        Event { stamp: stamp >> 8, site, bit, exists, random }
     }
 
     /// The Philox blocks of one worker in one phase.
@@ -74,24 +132,31 @@ impl<const D: usize> Schedule<D> {
 
     /// Where a system's first region begins in a phase.
     pub fn corner<W: Word>(&self, moment: Moment<W>, system: W, phase: W) -> [W; D] {
-        let zero = system.splat(0);
-        let random = moment.stream(Purpose::Origin, system, zero).block(zero);
+        let (zero, phase) = (system.splat(0), phase + (moment.time & (self.span - 1)) * self.phases);
+        let sweep = Moment { time: moment.time >> (self.span - 1), ..moment };
+        let random = sweep.stream(Purpose::Origin, system, zero).block(zero);
         let (random_origin, part) = match self.scheme {
-            Scheme::Sequential(_) => (false, zero),
+            Scheme::Sequential(_) | Scheme::Exact => (false, zero),
             Scheme::DeadBorder { random_origin, .. } => (random_origin, zero),
             Scheme::Tiled { random_origin, random_order: false, .. } => (random_origin, phase),
             Scheme::Tiled { random_origin, single_hits: true, .. } => {
-                (random_origin, moment.stream(Purpose::Part, system, zero).block(phase)[0])
+                (random_origin, sweep.stream(Purpose::Part, system, zero).block(phase)[0])
             }
             Scheme::Tiled { random_origin, .. } | Scheme::TwoLayer { random_origin, .. } => {
                 (random_origin, shuffled::<W, D>(random[3]) >> (phase << 2))
             }
         };
         let tile = self.scheme.tile().unwrap_or_default();
-        std::array::from_fn(|axis| {
-            let origin = if random_origin { random[axis].mul_wide(zero + tile).0 } else { zero };
-            origin + ((part >> axis as u32) & 1) * (tile / 2)
-        })
+        self.part_corner(
+            std::array::from_fn(|axis| if random_origin { random[axis].mul_wide(zero + tile).0 } else { zero }),
+            part,
+        )
+    }
+
+    /// Where a part begins, in a tile that begins at `origin`.
+    pub fn part_corner<W: Word>(&self, origin: [W; D], part: W) -> [W; D] {
+        let half = self.scheme.tile().unwrap_or_default() / 2;
+        std::array::from_fn(|axis| origin[axis] + ((part >> axis as u32) & 1) * half)
     }
 
     /// A worker's place in its team.
@@ -121,9 +186,9 @@ impl<const D: usize> Schedule<D> {
     /// The random words of some steps of one worker; see [`Draws::attempt`].
     #[inline(always)]
     pub fn block<W: Word>(&self, moment: Moment<W>, system: W, phase: W, region: W, worker: W, block: W) -> [W; 4] {
-        let (place, draw) = match self.clock {
-            Some(_) => (block, phase),
-            None => (region * self.workers + worker, phase * self.blocks() + block),
+        let (place, draw) = match self.is_serial() {
+            true => (block, phase),
+            false => (region * self.workers + worker, phase * self.blocks() + block),
         };
         let own = moment.stream(Purpose::Pick, system, place).block(draw);
         match self.scheme {
@@ -133,12 +198,6 @@ impl<const D: usize> Schedule<D> {
             _ => own,
         }
     }
-}
-
-/// A coordinate below twice the edge, brought back into the system.
-#[inline(always)]
-pub(super) fn wrapped<W: Word>(coordinate: W, edge: u32) -> W {
-    coordinate.min(coordinate - edge)
 }
 
 /// The 2^D parts in a random order, four bits each: Fisher and Yates' shuffle, on the digits of one word.

@@ -2,13 +2,15 @@
 
 use std::fmt;
 
-use super::Clock;
+use super::{Clock, Stencil};
 use crate::{Bits, Error, Result};
 
 /// The attempts of one sweep are numbered in 32 bits.
 const MAX_SEQUENTIAL_SITES: f64 = (1 << 30) as f64;
 /// The draws of one worker in one sweep are numbered in 24 bits.
 const MAX_TILE_SITES: f64 = (1 << 24) as f64;
+/// The attempts of one tick are numbered in 32 bits, five of them within a word.
+const MAX_EXACT_WORDS: f64 = (1 << 27) as f64;
 
 /// An order of attempts. With `random_origin` the tiles move each sweep, to any offset.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -16,10 +18,12 @@ const MAX_TILE_SITES: f64 = (1 << 24) as f64;
 pub enum Scheme {
     /// One random site at a time.
     Sequential(Clock),
+    /// Each site has a Poisson clock of its own, and attempts are made in an order that respects their times.
+    Exact,
     /// Each tile is halved along every axis, and one part of all tiles is active at a time: for as many attempts
     /// as it has sites, or for a single hit. The order of the parts is fixed, or drawn afresh.
     Tiled { tile: u32, random_origin: bool, random_order: bool, single_hits: bool },
-    /// All tiles are active at once, with their last layer along each axis frozen.
+    /// All tiles are active at once, with their last layers along each axis frozen.
     DeadBorder { tile: u32, random_origin: bool },
     /// As `Tiled`, and the active part is itself cut into tiles of edge `inner`, which take single hits.
     TwoLayer { tile: u32, inner: u32, random_origin: bool },
@@ -29,40 +33,53 @@ impl Scheme {
     /// The edge of a tile.
     pub fn tile(self) -> Option<u32> {
         match self {
-            Self::Sequential(_) => None,
+            Self::Sequential(_) | Self::Exact => None,
             Self::Tiled { tile, .. } | Self::DeadBorder { tile, .. } | Self::TwoLayer { tile, .. } => Some(tile),
         }
     }
 
     /// Refuses a size or a tile that the scheme cannot run, and names the nearest that it can.
-    pub fn check_size(self, size: &[u32]) -> Result<()> {
+    pub fn check_size(self, size: &[u32], stencil: Stencil) -> Result<()> {
         let refuse = |why: String| Err(Error::Input(why));
-        let volume = |edge: u32| f64::from(edge).powi(size.len() as i32);
+        // Each half of a tile is a border for the others, and on the fcc lattice has an even edge.
+        let unit = if stencil.is_sparse(size.len()) { 4 } else { 2 };
+        let fitting = |tile: u32| tile.max(2 * stencil.border()).saturating_add(unit - 1) / unit * unit;
+        let form = format!("a multiple of {unit} from {} up", fitting(0));
         match (self, self.tile()) {
-            (_, Some(tile)) if tile < 2 || tile % 2 == 1 => {
-                refuse(format!("a tile must be even; use tile={}", tile.max(1) + 1))
+            (_, Some(tile)) if tile != fitting(tile) => {
+                refuse(format!("a tile must be {form}; use tile={}", fitting(tile)))
             }
-            (_, Some(tile)) if volume(tile) > MAX_TILE_SITES => {
+            (_, Some(tile)) if stencil.sites(&vec![tile; size.len()]) > MAX_TILE_SITES => {
                 refuse("a tile may have 2^24 sites; lower tile=".into())
             }
-            (Self::TwoLayer { tile, inner, .. }, _)
-                if inner < 2 || inner % 2 == 1 || !(tile / 2).is_multiple_of(inner) =>
-            {
-                let inner = inner.max(1).next_multiple_of(2);
+            (Self::TwoLayer { tile, inner, .. }, _) if inner != fitting(inner) || !(tile / 2).is_multiple_of(inner) => {
+                let inner = fitting(inner.min(tile));
                 let tile = tile.next_multiple_of(2 * inner);
-                refuse(format!("inner must be even, and divide half the tile; use tile={tile},inner={inner}"))
+                refuse(format!("inner must be {form}, and divide half the tile; use tile={tile},inner={inner}"))
             }
-            (_, None) if size.iter().copied().map(f64::from).product::<f64>() > MAX_SEQUENTIAL_SITES => {
-                refuse("sequential takes at most 2^30 sites (size 32768); lower --size".into())
+            (Self::Sequential(_), _) if stencil.sites(size) > MAX_SEQUENTIAL_SITES => {
+                refuse("sequential takes at most 2^30 sites; lower --size".into())
             }
-            (_, tile) => Bits::check_size(size, tile.unwrap_or(2)),
+            (Self::Exact, _) if stencil.words(size) > MAX_EXACT_WORDS => {
+                refuse("exact takes at most 2^32 sites for this case; lower --size".into())
+            }
+            _ => Bits::check_size(size, self.period(stencil)),
         }
     }
 
+    /// What every edge must be a multiple of.
+    pub fn period(self, stencil: Stencil) -> u32 {
+        let (tile, unit) = (self.tile().unwrap_or(2), if stencil == Stencil::Flip { 2 } else { 4 });
+        if tile.is_multiple_of(unit) { tile } else { tile.saturating_mul(2) }
+    }
+
     /// The cells of one system that are active at once.
-    pub(super) fn cells(self, size: &[u32]) -> u64 {
+    pub(super) fn cells(self, size: &[u32], stencil: Stencil) -> u64 {
         let team = if let Self::TwoLayer { tile, inner, .. } = self { tile / 2 / inner } else { 1 };
-        size.iter().map(|&edge| u64::from(self.tile().map_or(1, |tile| edge / tile * team))).product()
+        match self {
+            Self::Exact => stencil.words(size) as u64,
+            _ => size.iter().map(|&edge| u64::from(self.tile().map_or(1, |tile| edge / tile * team))).product(),
+        }
     }
 }
 
@@ -71,6 +88,7 @@ impl fmt::Display for Scheme {
         let word = |random| if random { "random" } else { "fixed" };
         match *self {
             Self::Sequential(clock) => write!(f, "sequential:clock={clock}"),
+            Self::Exact => f.write_str("exact"),
             Self::Tiled { tile, random_origin, random_order, single_hits } => {
                 let (origin, order) = (word(random_origin), word(random_order));
                 let hits = if single_hits { "single" } else { "sweep" };

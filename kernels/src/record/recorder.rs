@@ -188,6 +188,11 @@ impl<'k> Array<'k> {
         self.recorder.define(Expression::Load(self.element(index, offset)), false)
     }
 
+    /// Reads a word that the kernel never writes, so that threads with one index agree on it.
+    pub fn load_fixed(&self, index: Value<'k>, offset: u32) -> Value<'k> {
+        self.recorder.define(Expression::LoadFixed(self.element(index, offset)), index.uniform)
+    }
+
     /// Writes a word.
     pub fn store(&self, index: Value<'k>, offset: u32, value: Value<'k>) {
         self.recorder.push(Statement::Store(self.written(index, offset, false), value.operand));
@@ -196,6 +201,11 @@ impl<'k> Array<'k> {
     /// Changes a word that other threads may change as well.
     pub fn atomic(&self, change: Atomic, index: Value<'k>, offset: u32, value: Value<'k>) {
         self.recorder.push(Statement::Atomic(change, self.written(index, offset, true), value.operand));
+    }
+
+    /// The same, and gives the word as it was before.
+    pub fn fetch(&self, change: Atomic, index: Value<'k>, offset: u32, value: Value<'k>) -> Value<'k> {
+        self.recorder.define(Expression::Fetch(change, self.written(index, offset, true), value.operand), false)
     }
 
     /// An atomic addition by the whole work-group to one word, summed over subgroups first.

@@ -66,6 +66,10 @@ pub(super) enum Expression {
     /// The second operand if the condition holds, else the third.
     Choose(Condition, Operand, Operand),
     Load(Element),
+    /// The same, of a word that no thread changes.
+    LoadFixed(Element),
+    /// An atomic change, which gives the word as it was before.
+    Fetch(Atomic, Element, Operand),
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -74,13 +78,15 @@ pub(super) enum Condition {
     Zero(Operand),
 }
 
-/// A change to a word that other threads may change as well. Both languages call it `atomic` and this name.
+/// A change to a word that other threads may change as well. WGSL calls it `atomic` and this name.
 #[derive(Debug, Clone, Copy)]
 #[allow(missing_docs)]
 pub enum Atomic {
     Add,
+    Or,
     Xor,
     Max,
+    Exchange,
 }
 
 #[derive(Debug, Clone, Copy)]

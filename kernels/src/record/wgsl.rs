@@ -63,8 +63,11 @@ impl Kernel {
             Expression::CountOnes(a) => format!("countOneBits({a})"),
             Expression::LeadingZeros(a) => format!("countLeadingZeros({a})"),
             Expression::Choose(condition, a, b) => format!("select({b}, {a}, {condition})"),
-            Expression::Load(from) if self.arrays[from.array].atomic => format!("atomicLoad(&{})", element(from)),
-            Expression::Load(from) => element(from),
+            Expression::Load(from) | Expression::LoadFixed(from) if self.arrays[from.array].atomic => {
+                format!("atomicLoad(&{})", element(from))
+            }
+            Expression::Load(from) | Expression::LoadFixed(from) => element(from),
+            Expression::Fetch(change, to, value) => format!("atomic{change:?}(&{}, {value})", element(to)),
         }
     }
 

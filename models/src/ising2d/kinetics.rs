@@ -5,22 +5,27 @@ use spincheck_kernels::{Bits, Scalar};
 
 use super::rule::at_least;
 use crate::sites::Systems;
+use crate::study::by_run;
 use crate::{Ensemble, Estimator, Quantity, Study, seam};
 
 const TIMES: [u64; 5] = [0, 1, 2, 5, 10];
 /// Seams are looked for while the system still relaxes: in equilibrium a tiling leaves none.
 const SEAM_TIME: u64 = 2;
 
+/// A run's bonds between unlike spins.
+pub(super) fn unlike_bonds(bits: &Bits, run: u32) -> f64 {
+    let of_word = |(live, site, [[_, right], [_, below]]): (u32, u32, Neighbours<u32, 2>)| {
+        ((site ^ right) & live).count_ones() + (site ^ below).count_ones()
+    };
+    bits.sum_rows(1, |y, sums| sums[0] += i128::from(bits.around(run, y).map(of_word).sum::<u32>()))[0] as f64
+}
+
 /// A run's share of unlike bonds, and its overlap with the `first` state.
 fn features(bits: &Bits, first: &Bits, run: u32) -> [f64; 2] {
-    let sums = bits.sum_rows(2, |y, sums| {
-        for ((live, site, [[_, right], [_, below]]), earlier) in bits.around(run, y).zip(first.row(run, y)) {
-            sums[0] += i128::from(((site ^ right) & live).count_ones() + (site ^ below).count_ones());
-            sums[1] += i128::from((site ^ earlier).count_ones());
-        }
-    });
+    let turned: u64 =
+        bits.run(run).iter().zip(first.run(run)).map(|(now, then)| u64::from((now ^ then).count_ones())).sum();
     let sites = f64::from(bits.width()) * f64::from(bits.rows());
-    [sums[0] as f64 / (2.0 * sites), 1.0 - 2.0 * sums[1] as f64 / sites]
+    [unlike_bonds(bits, run) / (2.0 * sites), 1.0 - 2.0 * turned as f64 / sites]
 }
 
 fn relaxation() -> Study {
@@ -30,7 +35,7 @@ fn relaxation() -> Study {
             let first: &Bits = first.get_or_insert_with(|| bits.clone());
             by_time.push(bits.map_runs(|run| features(bits, first, run)));
         })?;
-        Ok((0..by_time[0].len()).flat_map(|run| by_time.iter().flat_map(move |runs| runs[run])).collect())
+        Ok(by_run(&by_time))
     };
     let at_time = |(index, &time): (usize, &u64)| {
         [
@@ -38,13 +43,8 @@ fn relaxation() -> Study {
             Quantity::absolute("spin-autocorrelation", Estimator::plain("spin_auto", 2 * index + 1, 2.0), time, 0.005),
         ]
     };
-    Study {
-        until: TIMES[TIMES.len() - 1],
-        measure: Box::new(measure),
-        reference: Some("sequential".into()),
-        quantities: TIMES.iter().enumerate().skip(1).flat_map(at_time).collect(),
-        map_edge: 0,
-    }
+    let quantities = TIMES.iter().enumerate().skip(1).flat_map(at_time).collect();
+    Study::new(TIMES[TIMES.len() - 1], Some("sequential".into()), quantities, measure)
 }
 
 /// The spins that are unlike two or more of their neighbours.

@@ -6,7 +6,7 @@ use spincheck_kernels::{Bits, Result};
 
 use super::{Physics, kaufman};
 use crate::sites::Sites;
-use crate::{Ensemble, Equilibrium, Estimator, Truth, Visitor};
+use crate::{Ensemble, Equilibrium, Estimator, Truth, Visitor, Watcher};
 
 pub(super) const OBSERVABLES: &[&str] = &["energy", "magnetisation", "abs_magnetisation"];
 
@@ -44,6 +44,10 @@ impl Running {
     }
 }
 
+fn spins(bits: &Bits, run: u32, y: u32) -> Vec<i32> {
+    (0..bits.width()).map(|x| if bits.get(run, y, x) { -1 } else { 1 }).collect()
+}
+
 impl Ensemble for Running {
     fn advance(&mut self, steps: u64) -> Result<()> {
         self.sites.advance(steps)
@@ -53,7 +57,7 @@ impl Ensemble for Running {
         self.sites.time()
     }
 
-    fn observe(&mut self, times: &[u64], visit: Visitor<[f64]>) -> Result<()> {
+    fn watch(&mut self, times: &[u64], shown: &[u64], visit: Watcher) -> Result<()> {
         let (sites, h) = (self.physics.sites(), self.physics.field);
         let f_tanh_f = [4.0, 2.0, 0.0, -2.0, -4.0].map(|sum| (sum + h) * libm::tanh(self.physics.reduced(sum + h)));
         let rises = [0, 1, 2, 3].map(|down| (f_tanh_f[down + 1] - f_tanh_f[down]) / sites);
@@ -65,12 +69,23 @@ impl Ensemble for Running {
             [e, m, m.abs(), e * e, m * m, m * m * m * m, 2.0 * bonds + h * m, f_tanh_f[0] + risen]
         };
         let mut values = Vec::new();
-        for batch in times.chunks(BATCH_RUNS.div_ceil(self.runs)) {
+        let is_shown = |time: &u64| shown.binary_search(time).is_ok();
+        for batch in times.split_inclusive(is_shown).flat_map(|times| times.chunks(BATCH_RUNS.div_ceil(self.runs))) {
             let counts = self.sites.tally(batch)?;
             for (&time, counts) in batch.iter().zip(counts.chunks(counts.len() / batch.len())) {
                 values.clear();
                 values.extend(counts.chunks(counts.len() / self.runs).map(moments));
-                visit(time, values.as_flattened());
+                if is_shown(&time) {
+                    self.sites.snapshots(&[time], &mut |_, bits| {
+                        visit(
+                            time,
+                            values.as_flattened(),
+                            Some(&|run, rows, visit| rows.for_each(|y| visit(&spins(bits, run, y)))),
+                        );
+                    })?;
+                } else {
+                    visit(time, values.as_flattened(), None);
+                }
             }
         }
         Ok(())

@@ -5,15 +5,19 @@ mod kinetics;
 mod measure;
 mod rule;
 
-use spincheck_kernels::Result;
-use spincheck_kernels::backend::Engine;
+use spincheck_kernels::backend::{Cpu, Engine};
+use spincheck_kernels::grid::Scheme::Sequential;
 use spincheck_kernels::lattice::Scheme::Checkerboard;
+use spincheck_kernels::oracle::{Order, Outline};
 use spincheck_kernels::rng::Seed;
 use spincheck_kernels::rule::Rule;
+use spincheck_kernels::{Error, Result};
 
 use crate::schemes::{self, Scheme};
 use crate::sites::Systems;
-use crate::{About, Domain, Ensemble, Equilibrium, Estimator, Facts, Key, Model, Params, Setup, Study};
+use crate::{
+    About, Domain, Ensemble, Enumerated, Equilibrium, Estimator, Facts, Field, Key, Model, Params, Setup, Study,
+};
 use measure::Running;
 use rule::Flip;
 
@@ -30,10 +34,22 @@ static ABOUT: About = About {
         Key { name: "rule", summary: "update rule", domain: Domain::Choice(&["metropolis", "heat-bath"]) },
         Key { name: "start", summary: "initial state", domain: Domain::Choice(&["hot", "cold"]) },
     ],
-    schemes: schemes::ENTRIES.split_at(1).1,
+    schemes: &[
+        schemes::CHECKERBOARD,
+        schemes::EXACT,
+        schemes::SEQUENTIAL,
+        schemes::TILED,
+        schemes::DEAD_BORDER,
+        schemes::TWO_LAYER,
+        schemes::ALL_AT_ONCE,
+        schemes::STALE_HALO,
+    ],
     observables: measure::OBSERVABLES,
+    field: Field::Spins,
+    random_start: Some(("start", "hot")),
     equilibrium_checks: &["energy", "specific-heat", "local-field"],
     kinetic_checks: &["relaxation", "spin-autocorrelation", "seam"],
+    is_enumerable: true,
     power_laws: &[],
 };
 
@@ -58,7 +74,7 @@ impl Model for Ising2d {
     }
 
     fn default_size(&self, scheme: Option<&str>, large: bool) -> Result<u32> {
-        schemes::default_size(scheme, &ABOUT, if large { 4096 } else { 16 })
+        schemes::default_size(scheme, &ABOUT, if large { 4096 } else { 16 }, 256)
     }
 }
 
@@ -111,7 +127,7 @@ impl Setup for Case {
         Facts {
             known_flaw: facts.known_flaw.or(trap),
             // Colours promise equilibrium only, and `sequential` is what kinetics are judged against.
-            claims_kinetics: systems.scheme.tile().is_some(),
+            claims_kinetics: systems.scheme.picks().is_some_and(|scheme| !matches!(scheme, Sequential(_))),
             observables: measure::OBSERVABLES.iter().map(|&name| name.into()).collect(),
             moments: measure::MOMENTS,
             ..facts
@@ -138,5 +154,24 @@ impl Setup for Case {
 
     fn studies(&self, _: &[&str], _: Option<u64>) -> Result<Vec<Study>> {
         Ok(kinetics::studies(self.systems))
+    }
+
+    /// The planted faults of colour sweeps are held to the checkerboard that they pose as.
+    fn chain(&self, work: f64, host: Option<&Cpu>) -> Result<Option<Enumerated>> {
+        let Self { physics, systems } = *self;
+        if physics.temperature == 0.0 {
+            return Err(Error::Input("there is no Boltzmann law at T = 0".into()));
+        }
+        let outline =
+            Outline::of_flips(physics.size, systems.scheme.picks().map_or(Order::Colours, Order::Picks), work)?;
+        Ok(host.map(|host| {
+            let chain = outline.flipping(Flip::<9, 7>(physics), host);
+            let log_weight = |state| {
+                let down: u32 = chain.states().run(state).iter().map(|word| word.count_ones()).sum();
+                -physics
+                    .reduced(2.0 * (kinetics::unlike_bonds(chain.states(), state) + physics.field * f64::from(down)))
+            };
+            Enumerated { log_weights: chain.states().map_runs(log_weight), chain }
+        }))
     }
 }

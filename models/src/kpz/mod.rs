@@ -6,6 +6,7 @@ mod studies;
 mod surface;
 
 use spincheck_kernels::backend::Engine;
+use spincheck_kernels::grid;
 use spincheck_kernels::rng::Seed;
 use spincheck_kernels::rule::Rule;
 use spincheck_kernels::{Bits, Error, Result};
@@ -13,10 +14,11 @@ use spincheck_kernels::{Bits, Error, Result};
 use crate::schemes::{self, Scheme};
 use crate::sites::{Sites, Systems};
 use crate::{
-    About, Domain, Ensemble, Equilibrium, Estimator, Facts, Key, Model, Params, PowerLaw, Setup, Study, Visitor,
+    About, Domain, Ensemble, Equilibrium, Estimator, Facts, Field, Key, Model, Params, PowerLaw, Rows, Setup, Study,
+    Visitor, Watcher,
 };
 use rule::Octahedra;
-use surface::{KURTOSIS, MINIMA, SKEWNESS, WIDTH2};
+use surface::{KURTOSIS, MINIMA, SKEWNESS, Surface, WIDTH2};
 
 /// A height rises by at most 2 a sweep, as a rule, and is kept in 32 bits.
 const LAST_SWEEP: u64 = 1 << 29;
@@ -43,8 +45,17 @@ static ABOUT: About = About {
         },
         Key { name: "s", summary: "time that autocorrelations refer to", domain: Domain::Times(10) },
     ],
-    schemes: schemes::ENTRIES.split_at(6).0,
+    schemes: &[
+        schemes::EXACT,
+        schemes::SEQUENTIAL,
+        schemes::CHECKERBOARD,
+        schemes::TILED,
+        schemes::DEAD_BORDER,
+        schemes::TWO_LAYER,
+    ],
     observables: &surface::OBSERVABLES,
+    field: Field::Heights,
+    random_start: None,
     equilibrium_checks: &[],
     kinetic_checks: &[
         "growth",
@@ -54,6 +65,7 @@ static ABOUT: About = About {
         "seam",
         "structure-factor",
     ],
+    is_enumerable: false,
     power_laws: &[PowerLaw { name: "beta", observable: WIDTH2, factor: 0.5 }],
 };
 
@@ -67,16 +79,16 @@ impl Model for Kpz {
         if rule.rise.max(rule.sink) < SMALLEST_RATE {
             return Err(Error::Input(format!("nothing would move; raise p or q to {SMALLEST_RATE} or more")));
         }
-        let scheme = Scheme::parse(scheme.unwrap_or(rule.true_scheme()), &ABOUT)?;
-        if scheme == Scheme::Exact && rule.sink > 0.0 {
-            return Err(Error::Input("exact needs q = 0; use --scheme sequential".into()));
-        }
+        let scheme = match Scheme::parse(scheme.unwrap_or("exact"), &ABOUT)? {
+            Scheme::Picks(grid::Scheme::Exact) if rule.sink == 0.0 => Scheme::Front,
+            scheme => scheme,
+        };
         let earlier = params.wholes("s").into_iter().map(u64::from).collect();
         Ok(Box::new(Case { rule, earlier, systems: Systems::new(schemes::square(size)?, runs, scheme, false)? }))
     }
 
     fn default_size(&self, scheme: Option<&str>, large: bool) -> Result<u32> {
-        schemes::default_size(scheme, &ABOUT, if large { 4096 } else { 64 })
+        schemes::default_size(scheme, &ABOUT, if large { 4096 } else { 64 }, 256)
     }
 }
 
@@ -142,7 +154,7 @@ impl Ensemble for Running {
     }
 
     fn events(&self) -> Option<(&'static str, f64)> {
-        let (Sites::Exact { front, .. }, Systems { size: [width, height], runs, .. }) =
+        let (Sites::Front { front, .. }, Systems { size: [width, height], runs, .. }) =
             (&self.sites, self.case.systems)
         else {
             return None;
@@ -150,9 +162,15 @@ impl Ensemble for Running {
         Some(("depositions", front.layers() as f64 * f64::from(width / 2) * f64::from(height) * f64::from(runs)))
     }
 
-    fn observe(&mut self, times: &[u64], visit: Visitor<[f64]>) -> Result<()> {
+    fn watch(&mut self, times: &[u64], shown: &[u64], visit: Watcher) -> Result<()> {
         let earlier = self.case.earlier.clone();
-        surface::observe(self, &earlier, times, visit)
+        surface::observe(self, &earlier, times, |time, values, bits| {
+            let heights: Rows = &|run, rows, visit| {
+                let (surface, anchor) = (Surface::new(bits, run), bits.anchors[run as usize]);
+                rows.for_each(|y| visit(&surface.row(y).map(|height| (anchor + height) as i32).collect::<Vec<_>>()));
+            };
+            visit(time, values, shown.binary_search(&time).is_ok().then_some(heights));
+        })
     }
 
     fn snapshots(&mut self, times: &[u64], visit: Visitor<Bits>) -> Result<()> {

@@ -12,13 +12,6 @@ pub(super) struct Octahedra {
     pub sink: f64,
 }
 
-impl Octahedra {
-    /// The fastest scheme that has the true kinetics.
-    pub fn true_scheme(self) -> &'static str {
-        if self.sink > 0.0 { "sequential" } else { "exact" }
-    }
-}
-
 impl Rule<2> for Octahedra {
     const ANCHORED: bool = true;
 

@@ -11,6 +11,7 @@ use super::Case;
 use super::surface::{self, HEIGHT_AUTO, MEAN_HEIGHT, OBSERVABLES, SKEWNESS, SLOPE_AUTO, Surface, WIDTH2};
 use crate::schemes::Scheme;
 use crate::sites::GROWTH_SPEED;
+use crate::study::at_time;
 use crate::{Ensemble, Estimator, Quantity, Study, seam};
 
 const LATE: u64 = 300;
@@ -29,21 +30,16 @@ pub(super) fn of(case: &Case, checks: &[&str], until: Option<u64>) -> Result<Vec
 }
 
 impl Case {
-    /// The other scheme with the true kinetics, if there is one; else more runs of the same.
-    fn reference(&self) -> Option<String> {
-        Some(if self.systems.scheme == Scheme::Exact { "sequential" } else { self.rule.true_scheme() }.into())
-    }
-
     /// A study whose features are all the observables at each of the `times`, with autocorrelations against `s`.
     fn study(&self, times: Vec<u64>, s: u64, quantities: Vec<Quantity>) -> Study {
         let until = times[times.len() - 1];
         let measure = move |ensemble: &mut dyn Ensemble| {
             let mut by_time = Vec::new();
-            surface::observe(ensemble, &[s], &times, &mut |_, values| by_time.push(values.to_vec()))?;
+            surface::observe(ensemble, &[s], &times, |_, values, _| by_time.push(values.to_vec()))?;
             let of_run = |first| by_time.iter().flat_map(move |values| &values[first..first + OBSERVABLES.len()]);
             Ok((0..by_time[0].len()).step_by(OBSERVABLES.len()).flat_map(of_run).copied().collect())
         };
-        Study { until, measure: Box::new(measure), reference: self.reference(), quantities, map_edge: 0 }
+        Study::new(until, self.systems.scheme.reference(), quantities, measure)
     }
 
     /// The width, mean height and skewness at the study's `index`-th time, to these resolutions.
@@ -91,7 +87,7 @@ fn speed(case: &Case, last: u64) -> Study {
         Ok(heights[0].iter().zip(&heights[1]).map(|(first, end)| (end - first) / (last - last / 10) as f64).collect())
     };
     let quantities = vec![case.of_rise("growth-speed", Estimator::plain("speed", 0, f64::INFINITY), last, 0.005, 1.0)];
-    Study { until: last, measure: Box::new(measure), reference: case.reference(), quantities, map_edge: 0 }
+    Study::new(last, case.systems.scheme.reference(), quantities, measure)
 }
 
 fn late(case: &Case, checks: &[&str], until: Option<u64>) -> Result<Study> {
@@ -138,15 +134,11 @@ fn powers(bits: &Bits, run: u32, periods: &[u32]) -> Vec<f64> {
 fn spectrum(case: &Case) -> Study {
     let inner =
         if let Scheme::Picks(grid::Scheme::TwoLayer { inner, .. }) = case.systems.scheme { Some(inner) } else { None };
-    let periods: Vec<u32> = [case.systems.period()].into_iter().chain(inner).collect();
+    let periods: Vec<u32> = [case.systems.scheme.period(&case.systems.size)].into_iter().chain(inner).collect();
     let peak = |(feature, name)| {
         Quantity::relative("structure-factor", Estimator::plain(name, feature, f64::INFINITY), 1, 0.25)
     };
     let quantities = (0..periods.len()).zip(["power_at_tile", "power_at_inner"]).map(peak).collect();
-    let measure = move |ensemble: &mut dyn Ensemble| {
-        let mut features = Vec::new();
-        ensemble.snapshots(&[1], &mut |_, bits| features = bits.map_runs(|run| powers(bits, run, &periods)))?;
-        Ok(features.concat())
-    };
-    Study { until: 1, measure: Box::new(measure), reference: case.reference(), quantities, map_edge: 0 }
+    let measure = move |ensemble: &mut dyn Ensemble| at_time(ensemble, 1, |bits, run| powers(bits, run, &periods));
+    Study::new(1, case.systems.scheme.reference(), quantities, measure)
 }

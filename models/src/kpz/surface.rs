@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use spincheck_kernels::rule::Neighbours;
 use spincheck_kernels::{Bits, Result};
 
+use crate::Ensemble;
 use crate::seam::odd_sites;
-use crate::{Ensemble, Visitor};
 
 pub(super) const OBSERVABLES: [&str; 7] =
     ["mean_height", "width2", "minima", "skewness", "kurtosis", "slope_auto", "height_auto"];
@@ -187,7 +187,7 @@ pub(super) fn observe(
     ensemble: &mut dyn Ensemble,
     earlier: &[u64],
     times: &[u64],
-    visit: Visitor<[f64]>,
+    mut visit: impl FnMut(u64, &[f64], &Bits),
 ) -> Result<()> {
     let needed = earlier.iter().filter(|&s| times.last().is_some_and(|last| s <= last));
     let mut stops: Vec<u64> = times.iter().chain(needed).copied().collect();
@@ -199,7 +199,7 @@ pub(super) fn observe(
             kept[index] = Some(bits.clone());
         }
         if times.binary_search(&time).is_ok() {
-            visit(time, &bits.map_runs(|run| Surface::new(bits, run).measure(&kept)).concat());
+            visit(time, &bits.map_runs(|run| Surface::new(bits, run).measure(&kept)).concat(), bits);
         }
     })
 }

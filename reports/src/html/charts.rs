@@ -6,7 +6,7 @@ use plotters::prelude::IntoLogRange;
 
 use super::plot::{Chart, Line, Plot, Ticks, decades, padded};
 use crate::tables::grouped;
-use crate::{Case, Check, Estimate, Expected, Record, Timing, Verdict};
+use crate::{Case, Check, Curve, Estimate, Expected, Profile, Record, Series, Timing, Verdict};
 
 /// A series is thinned to about this many points.
 const SERIES_POINTS: usize = 200;
@@ -77,29 +77,42 @@ pub(super) fn effects(record: &Record) -> io::Result<Vec<Chart>> {
         .collect()
 }
 
+/// A curve's point, with its standard error.
+fn point(curve: &Curve, index: usize) -> Option<Estimate> {
+    let (value, error) = (curve.mean[index]?, curve.error[index].unwrap_or_default());
+    Some(Estimate { value, low: value - error, high: value + error })
+}
+
 /// Each observable against time.
-pub(super) fn series(record: &Record) -> io::Result<Vec<Chart>> {
+pub(super) fn series(series: &Series) -> io::Result<Vec<Chart>> {
     let mut charts = Vec::new();
-    for series in record.series.iter().filter(|series| series.t.len() > 1) {
-        for (name, curve) in &series.observables {
-            let point = |index: usize| {
-                let (value, error) = (curve.mean[index]?, curve.error[index].unwrap_or_default());
-                Some((series.t[index] as f64, Estimate { value, low: value - error, high: value + error }))
-            };
-            let points =
-                (0..series.t.len()).step_by(series.t.len().div_ceil(SERIES_POINTS)).filter_map(point).collect();
-            let title = format!("{name}: {}, {}", series.case.physics(), series.case.systems());
-            let lines = vec![Line { name: device(&series.case), colour: 0, points, joined: true }];
-            let plot = Plot { title, x_label: "t".into(), y_label: name.clone(), lines };
-            if plot.lines[0].points.len() < 2 {
-                continue;
-            }
-            let (x, y) = plot.extent();
-            let y = padded(y);
-            // Times that were spaced by their logarithm have their median far below the middle.
-            let logarithmic = x.start > 0.0 && (series.t[series.t.len() / 2] as f64) < x.end / 5.0;
-            charts.push(if logarithmic { plot.draw(x.log_scale(), y) } else { plot.draw(x, y) }?);
+    for (name, curve) in &series.observables {
+        let indices = (0..series.t.len()).step_by(series.t.len().div_ceil(SERIES_POINTS).max(1));
+        let points = indices.filter_map(|index| Some((series.t[index] as f64, point(curve, index)?))).collect();
+        let title = format!("{name}: {}, {}", series.case.physics(), series.case.systems());
+        let lines = vec![Line { name: device(&series.case), colour: 0, points, joined: true }];
+        let plot = Plot { title, x_label: "t".into(), y_label: name.clone(), lines };
+        if plot.lines[0].points.len() < 2 {
+            continue;
         }
+        let (x, y) = plot.extent();
+        let y = padded(y);
+        // Times that were spaced by their logarithm have their median far below the middle.
+        let logarithmic = x.start > 0.0 && (series.t[series.t.len() / 2] as f64) < x.end / 5.0;
+        charts.push(if logarithmic { plot.draw(x.log_scale(), y) } else { plot.draw(x, y) }?);
     }
     Ok(charts)
+}
+
+/// The density against the layer, with a line for each time.
+pub(super) fn profiles(series: &Series) -> io::Result<Option<Chart>> {
+    let line = |(colour, Profile { t, density }): (usize, &Profile)| {
+        let points = (0..density.mean.len()).filter_map(|layer| Some((layer as f64, point(density, layer)?))).collect();
+        Line { name: format!("t = {t}"), colour, points, joined: true }
+    };
+    let title = format!("density profile: {}, {}", series.case.physics(), series.case.systems());
+    let lines: Vec<_> = series.profiles.iter().enumerate().map(line).filter(|line| line.points.len() > 1).collect();
+    let plot = Plot { title, x_label: "layer".into(), y_label: "density".into(), lines };
+    let (x, y) = plot.extent();
+    (!plot.lines.is_empty()).then(|| plot.draw(x, padded(y))).transpose()
 }

@@ -2,6 +2,7 @@
 
 mod charts;
 mod kinetics;
+mod pictures;
 mod plot;
 
 use std::io;
@@ -58,6 +59,11 @@ pub fn html(record: &Record) -> io::Result<String> {
                  emulated on the CPU, and says nothing about any GPU.";
     let verdict_tables = tables::checks(record).into_iter().chain([tables::evidence(record)]).collect();
     let series_tables = record.series.iter().flat_map(tables::series).collect();
+    let mut series_charts = Vec::new();
+    for series in &record.series {
+        series_charts
+            .extend(pictures::of_series(series).chain(charts::series(series)?).chain(charts::profiles(series)?));
+    }
     let sections = [
         section("Cautions", "", vec![], cautions),
         section("Verdicts", &verdicts, charts::effects(record)?, verdict_tables),
@@ -67,9 +73,15 @@ pub fn html(record: &Record) -> io::Result<String> {
             kinetics::charts(record)?,
             tables::parts(record),
         ),
+        section(
+            "Transition matrices",
+            "The exact matrix P of one sweep of a small system, against its Boltzmann law π.",
+            record.checks.iter().flat_map(pictures::of_matrix).collect(),
+            record.checks.iter().filter_map(tables::matrix).collect(),
+        ),
         section("Calibration", "", vec![], vec![tables::calibrations(record)]),
         section("Speed", speed, charts::speed(record)?, tables::timings(record)),
-        section("Series", "Means over runs, with standard errors.", charts::series(record)?, series_tables),
+        section("Series", "Means over runs, with standard errors.", series_charts, series_tables),
         section("Models", "", vec![], record.models.iter().map(tables::model).collect()),
         section("Machine", "", vec![], vec![tables::devices(record), tables::remarks("Skipped", &record.skipped)]),
     ];

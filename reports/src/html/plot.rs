@@ -10,7 +10,7 @@ use crate::Estimate;
 use crate::numbers::{digits, signed_percent};
 
 /// Okabe and Ito's colours, which the colour-blind can tell apart.
-const COLOURS: [RGBColor; 8] = [
+pub(super) const COLOURS: [RGBColor; 8] = [
     RGBColor(0, 114, 178),
     RGBColor(213, 94, 0),
     RGBColor(0, 158, 115),
@@ -150,6 +150,6 @@ pub(super) fn heat_map(title: String, rows: &[Vec<f64>]) -> io::Result<Chart> {
     Ok(Chart { title, svg, legend: legend.into() })
 }
 
-fn css(RGBColor(red, green, blue): RGBColor) -> String {
+pub(super) fn css(RGBColor(red, green, blue): RGBColor) -> String {
     format!("rgb({red},{green},{blue})")
 }

@@ -1,6 +1,6 @@
 //! Time averages from two initial states, against exact values.
 
-use spincheck_models::{Ensemble, Equilibrium, Estimator, Truth};
+use spincheck_models::{Ensemble, Equilibrium, Estimator, Truth, Value};
 use spincheck_reports::{Check, Evidence, Verdict};
 
 use super::Terms;
@@ -29,9 +29,14 @@ struct Yield {
 impl EquilibriumChecks {
     pub(super) fn run(&self, terms: Terms) -> Result<Vec<Check>> {
         let (key, choices) = self.known.starts;
-        let starts = choices.map(|choice| Case { params: terms.case.params.with(key, choice), ..terms.case.clone() });
-        let (mut sampler, mut gained) =
-            (Sampler::new(starts.into(), 0, self.schedule.until, terms.devices, self.effort), Yield::default());
+        let starts = choices.map(|choice| Case {
+            params: terms.case.params.with(&[(key, Value::Choice(choice))]),
+            ..terms.case.clone()
+        });
+        let (mut sampler, mut gained) = (
+            Sampler::new(starts.into(), &[Vec::new()], 0, self.schedule.until, terms.devices, self.effort),
+            Yield::default(),
+        );
         let mut checks: Vec<(Check, bool)> = Vec::new();
         while sampler.can_grow() && (checks.is_empty() || checks.iter().any(|(_, is_open)| *is_open)) {
             sampler.grow(terms.deadline, &mut |case, ensemble| self.measure(case, ensemble, &mut gained))?;

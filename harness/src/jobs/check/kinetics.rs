@@ -51,11 +51,18 @@ impl KineticChecks {
         Ok(Self { names, studies, effort })
     }
 
-    pub(super) fn run(&self, terms: Terms) -> Result<Vec<Check>> {
-        let start = |(stream, study)| {
+    pub(super) fn run<'a>(&'a self, terms: Terms<'a>) -> Result<Vec<Check>> {
+        let start = |(stream, study): (u32, &'a Study)| {
             Ok(Progress {
                 study,
-                sampler: Sampler::new(arms(terms.case, study)?, stream, study.until, terms.devices, self.effort),
+                sampler: Sampler::new(
+                    arms(terms.case, study)?,
+                    &study.variants,
+                    stream,
+                    study.until,
+                    terms.devices,
+                    self.effort,
+                ),
                 parts: Vec::new(),
             })
         };
@@ -84,12 +91,14 @@ impl KineticChecks {
 
     fn compare(&self, terms: Terms, quantity: &Quantity, sampler: &Sampler) -> Compared {
         let Quantity { check, ref estimator, time, relative, resolution } = *quantity;
+        let is_invariant = resolution == 0.0;
         let siblings =
             self.studies.iter().flat_map(|study| &study.quantities).filter(|other| other.check == check).count();
-        let (alpha, tolerance) = (sampler.share(terms.alpha / siblings as f64), terms.tolerance);
+        let (alpha, tolerance) =
+            (sampler.share(terms.alpha / siblings as f64), if is_invariant { 0.0 } else { terms.tolerance });
         let reading = |arm: usize| {
             let (case, runs) = sampler.arms.get(arm)?;
-            Some(match case.facts.deterministic {
+            Some(match case.facts.deterministic || is_invariant {
                 true => Reading::exact((estimator.formula)(&runs.means())),
                 false => Reading::new(runs, &estimator.formula, estimator.span, alpha),
             })
@@ -98,6 +107,11 @@ impl KineticChecks {
         let standard = Standard { tolerance, resolution, relative };
         let Judgement { verdict, effect, reason, .. } =
             standard.judge(if relative { own.ratio(&truth) } else { own.difference(&truth) }, sampler.runs);
+        let reason = match verdict {
+            Verdict::Pass if is_invariant => format!("it holds in all {} runs", sampler.runs),
+            Verdict::Biased if is_invariant => "it fails in some runs".into(),
+            _ => reason,
+        };
         let part = Part {
             quantity: estimator.name.into(),
             t: time,

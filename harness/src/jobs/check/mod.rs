@@ -2,6 +2,7 @@
 
 mod equilibrium;
 mod kinetics;
+mod matrix;
 mod sampler;
 mod schedule;
 
@@ -19,6 +20,7 @@ use crate::stats::MIN_RUNS;
 use crate::{Error, Result};
 use equilibrium::EquilibriumChecks;
 use kinetics::KineticChecks;
+use matrix::TRANSITION_MATRIX;
 use sampler::Effort;
 use schedule::Schedule;
 
@@ -26,13 +28,20 @@ const DEFAULT_BUDGET: Duration = Duration::from_secs(30);
 
 /// Every check of a model.
 pub fn check_names(about: &'static About) -> impl Iterator<Item = &'static str> {
-    about.equilibrium_checks.iter().chain(about.kinetic_checks).copied().chain([STATE_HASH])
+    about
+        .equilibrium_checks
+        .iter()
+        .chain(about.kinetic_checks)
+        .copied()
+        .chain(about.is_enumerable.then_some(TRANSITION_MATRIX))
+        .chain([STATE_HASH])
 }
 
 pub struct Check {
     pub expected: Expected,
     equilibrium: Option<EquilibriumChecks>,
     kinetics: KineticChecks,
+    matrix: bool,
     hashes: bool,
     /// Why no equilibrium is checked, if all checks were asked for and none applies.
     excuse: Option<&'static str>,
@@ -51,6 +60,10 @@ struct Terms<'a> {
     deadline: Option<Instant>,
 }
 
+fn unsuited(check: &str, why: impl std::fmt::Display) -> Error {
+    Error::Input(format!("the {check} check does not apply: {why}"))
+}
+
 impl Check {
     pub fn new(spec: &CheckSpec, case: &Case) -> Result<Self> {
         let (about, setup, named) = (case.model.about(), case.setup()?, !spec.checks.is_empty());
@@ -66,7 +79,7 @@ impl Check {
         if let Some(known) = setup.equilibrium() {
             let applies = |name: &&str| known.truths.iter().any(|truth| truth.estimator.name == *name);
             if let Some(name) = about.equilibrium_checks.iter().find(|name| is_named(name) && !applies(name)) {
-                return Err(Error::Input(format!("the {name} check does not apply: {}", known.excuse)));
+                return Err(unsuited(name, known.excuse));
             }
             let names: Vec<_> = about
                 .equilibrium_checks
@@ -85,20 +98,45 @@ impl Check {
         }
 
         let wanted = |name: &&str| if named { is_named(name) } else { case.facts.claims_kinetics };
-        let names: Vec<_> = about.kinetic_checks.iter().copied().filter(wanted).collect();
+        let mut names = Vec::new();
+        for name in about.kinetic_checks.iter().copied().filter(wanted) {
+            match setup.objection(name, named) {
+                Some(why) if named => return Err(unsuited(name, why)),
+                Some(_) => {}
+                None => names.push(name),
+            }
+        }
         let mut studies = setup.studies(&names, spec.until)?;
         studies.iter_mut().for_each(|study| study.quantities.retain(|quantity| names.contains(&quantity.check)));
         studies.retain(|study| !study.quantities.is_empty());
         studies.iter().try_for_each(|study| reachable(case, study.until))?;
         let kinetics = KineticChecks::new(case, names, studies, effort(MIN_RUNS as u32))?;
 
+        let matrix = match is_named(TRANSITION_MATRIX) {
+            true => {
+                setup.chain(matrix::MOST_WORK, None).map_err(|why| unsuited(TRANSITION_MATRIX, why)).map(|_| true)?
+            }
+            false => !named && setup.chain(matrix::UNASKED_WORK, None).is_ok(),
+        };
+
         let budget = spec.budget.or(spec.case.runs.is_none().then_some(DEFAULT_BUDGET));
         let hashes = !named || is_named(STATE_HASH);
-        Ok(Self { expected: spec.expect, equilibrium, kinetics, hashes, excuse, tolerance: spec.tolerance, budget })
+        Ok(Self {
+            expected: spec.expect,
+            equilibrium,
+            kinetics,
+            matrix,
+            hashes,
+            excuse,
+            tolerance: spec.tolerance,
+            budget,
+        })
     }
 
     pub fn statistical_tests(&self) -> usize {
-        self.equilibrium.as_ref().map_or(0, |checks| checks.names.len()) + self.kinetics.names.len()
+        self.equilibrium.as_ref().map_or(0, |checks| checks.names.len())
+            + self.kinetics.names.len()
+            + usize::from(self.matrix)
     }
 
     pub fn state_hash(&self, case: &Case, device: &Device, reference: &Reference, record: &mut Record) -> Result<()> {
@@ -130,6 +168,12 @@ impl Check {
                 reason: excuse.into(),
                 ..Default::default()
             }]);
+        }
+        if self.matrix {
+            keep(vec![matrix::check(Terms {
+                deadline: Some(start + self.budget.unwrap_or(DEFAULT_BUDGET) / 2),
+                ..terms(1)
+            })?]);
         }
         if let Some(equilibrium) = &self.equilibrium {
             keep(equilibrium.run(terms(if self.kinetics.names.is_empty() { 1 } else { 2 }))?);

@@ -7,7 +7,7 @@
 use std::time::Instant;
 
 use spincheck_kernels::backend::Device;
-use spincheck_models::Ensemble;
+use spincheck_models::{Ensemble, Setting};
 
 use crate::Result;
 use crate::case::Case;
@@ -34,6 +34,8 @@ pub struct Effort {
 pub struct Sampler<'d> {
     pub arms: Vec<(Case, Runs)>,
     pub runs: u64,
+    /// See [`Study::variants`](spincheck_models::Study::variants).
+    variants: Vec<Vec<Setting>>,
     /// Where the first case last ran.
     pub device: &'d Device,
     devices: &'d [&'d Device],
@@ -48,7 +50,14 @@ pub struct Sampler<'d> {
 
 impl<'d> Sampler<'d> {
     /// The cases get seeds of their own, which differ for each `stream`. A run takes so many `steps`.
-    pub fn new(cases: Vec<Case>, stream: u32, steps: u64, devices: &'d [&'d Device], effort: Effort) -> Self {
+    pub fn new(
+        cases: Vec<Case>,
+        variants: &[Vec<Setting>],
+        stream: u32,
+        steps: u64,
+        devices: &'d [&'d Device],
+        effort: Effort,
+    ) -> Self {
         let in_seconds = |case: &Case| (8.0 * case.facts.proof.1 / (case.facts.updates_per_step * steps as f64)) as u64;
         let trial_runs = cases.iter().map(in_seconds).min().unwrap_or_default().max(1);
         let arm =
@@ -57,6 +66,7 @@ impl<'d> Sampler<'d> {
         Self {
             arms,
             runs: 0,
+            variants: variants.into(),
             device: devices[0],
             devices,
             effort,
@@ -109,12 +119,17 @@ impl<'d> Sampler<'d> {
 
     fn batch(&mut self, count: u32, measure: Measure) -> Result<()> {
         for (case, runs) in self.arms.iter_mut().rev() {
-            let case = Case {
-                seed: case.seed.child(self.batches),
-                ..case.reshaped(&case.facts.size, count, &case.facts.scheme)?
-            };
-            self.device = fastest(self.devices, &case);
-            let features = measure(&case, &mut *case.start(self.device)?)?;
+            let mut by_variant = Vec::new();
+            for (variant, settings) in (0..).zip(&self.variants) {
+                let seed = case.seed.child(self.batches * self.variants.len() as u32 + variant);
+                let case = Case { seed, params: case.params.with(settings), ..case.clone() };
+                let case = case.reshaped(&case.facts.size, count, &case.facts.scheme)?;
+                self.device = fastest(self.devices, &case);
+                by_variant.push(measure(&case, &mut *case.start(self.device)?)?);
+            }
+            let width = by_variant[0].len() / count as usize;
+            let of_run = |run| by_variant.iter().flat_map(move |features| &features[run * width..][..width]);
+            let features: Vec<f64> = (0..count as usize).flat_map(of_run).copied().collect();
             match self.runs {
                 0 => *runs = Runs::new(features.len() / count as usize, &features),
                 _ => runs.extend(&features),

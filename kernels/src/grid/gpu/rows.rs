@@ -1,24 +1,23 @@
-//! The kernel that copies cells into work-group memory, tries their sites there, and writes back what changed.
+//! The kernel that copies cells into work-group memory, tries flips there, and writes back what changed.
 //!
 //! Each row of a cell is one word, and the same row of all cells lies side by side. So a worker writes only words
 //! of its own, and the workers of a warp meet in no memory bank, whichever rows they pick. The cells around a
 //! region are copied too, as far as they touch it.
 
-use super::Parameters;
+use super::{MAX_THREADS, Parameters, Staged};
 use crate::grid::Dynamics;
-use crate::grid::schedule::{Schedule, wrapped};
-use crate::grid::site::Shape;
+use crate::grid::flips::Flips;
+use crate::grid::schedule::Schedule;
+use crate::grid::shape::{Shape, wrapped};
 use crate::record::{Array, Atomic, Kernel, Recorder, Value};
 use crate::rule::{Neighbours, Rule};
 use crate::{Divisor, Result, Word};
 
-const MAX_THREADS: u32 = 256;
-
 /// How a work-group's memory is laid out.
 #[derive(Clone, Copy)]
-pub(super) struct Stage {
+pub(in crate::grid) struct Stage {
     /// The regions that one work-group takes.
-    pub regions: u32,
+    regions: u32,
     threads: u32,
     /// The cells beyond one face of all those regions.
     face: u32,
@@ -73,10 +72,10 @@ impl Stage {
         (1..D).fold(site[0], |number, axis| number + site[axis] * self.step(axis))
     }
 
-    pub fn kernel<const D: usize, R: Rule<D>>(self, dynamics: &Dynamics<R, D>) -> Result<Kernel> {
-        let Dynamics { schedule, shape, rule, .. } = dynamics;
+    pub fn kernel<const D: usize, R: Rule<D>>(self, dynamics: &Dynamics<Flips<R>, D>) -> Result<Staged> {
+        let Dynamics { schedule, shape, moves: Flips { rule, .. }, .. } = dynamics;
         let Self { edge, pitch, .. } = self;
-        Kernel::record("staged_attempts", self.threads, |k| {
+        let kernel = Kernel::record("staged_flips", self.threads, |k| {
             let (sites, anchors, _, shared) = (k.buffer(), k.buffer(), k.buffer(), k.shared(pitch * self.rows));
             let (Parameters { moment, phase, units, .. }, cell) = (Parameters::new(k), k.thread());
             let (slot, worker) = Divisor::new(schedule.workers).divide(cell);
@@ -98,7 +97,7 @@ impl Stage {
                     let random = schedule.block(moment, system, phase, region, worker, block);
                     for number in 0..schedule.draws.per_block {
                         let (site, random) = schedule.draws.attempt(&random, number);
-                        let (new, next) = worker_at.attempt(dynamics, site, random);
+                        let (new, next) = worker_at.attempt(&dynamics.moves, site, random);
                         if let Some(anchor_site) = anchor_site {
                             k.when((self.number(site) ^ anchor_site).equals(0), || {
                                 anchors.store(
@@ -128,7 +127,8 @@ impl Stage {
             k.when(watches, || sweep(Some(anchor_site)));
             k.when(watches ^ 1, || sweep(None));
             k.when(is_worker, || source.copy_out(shared, cell));
-        })
+        });
+        Ok(Staged { kernel: kernel?, regions: self.regions })
     }
 }
 
@@ -149,12 +149,7 @@ struct Worker<'k, const D: usize> {
 
 impl<'k, const D: usize> Worker<'k, D> {
     /// Tries a site, and returns its row's new word, and the word of each site's next neighbour along x.
-    fn attempt(
-        &self,
-        dynamics: &Dynamics<impl Rule<D>, D>,
-        site: [Value<'k>; D],
-        random: Value<'k>,
-    ) -> (Value<'k>, Value<'k>) {
+    fn attempt(&self, flips: &Flips<impl Rule<D>>, site: [Value<'k>; D], random: Value<'k>) -> (Value<'k>, Value<'k>) {
         let (Self { stage, shared, .. }, x, last) = (self, site[0], self.stage.edge - 1);
         // Sums are taken in bytes, where the compiler can see that it need not scale each of them.
         let (cell, around) = (self.cell * 4, self.around.map(|pair| pair.map(|cell| cell * 4)));
@@ -173,8 +168,8 @@ impl<'k, const D: usize> Worker<'k, D> {
             .map(load)
         });
         let odd = site.into_iter().fold(self.parity, |parity, place| parity ^ place) << x;
-        let proposal = dynamics.rule.propose(word, neighbours, odd);
-        let new = word ^ dynamics.thresholds.accept_site(&proposal, x.splat(1) << x, random);
+        let proposal = flips.rule.propose(word, neighbours, odd);
+        let new = word ^ flips.thresholds.accept_site(&proposal, x.splat(1) << x, random);
         shared.store((row + cell) >> 2, 0, new);
         (new, neighbours[0][1])
     }

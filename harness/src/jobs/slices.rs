@@ -1,0 +1,51 @@
+//! A slice of the first run, for the report.
+
+use spincheck_models::{Field, Rows};
+use spincheck_reports::Picture;
+
+/// A larger system shows its first corner.
+const EDGE: u32 = 256;
+
+/// The points of the first layer. In three dimensions, the second fills in where the first has no site.
+fn window(size: &[u32], rows: Rows) -> Vec<Vec<i32>> {
+    let (height, mut window) = (size.get(1).copied().unwrap_or(1), Vec::<Vec<i32>>::new());
+    rows(0, 0..height.min(EDGE), &mut |row| window.push(row.iter().copied().take(EDGE as usize).collect()));
+    if size.len() == 3 {
+        let mut lines = window.iter_mut();
+        rows(0, height..height + height.min(EDGE), &mut |row| {
+            lines.next().into_iter().flatten().zip(row).for_each(|(value, &behind)| *value = behind.max(*value));
+        });
+    }
+    window
+}
+
+pub fn slice(field: Field, size: &[u32], time: u64, rows: Rows) -> Picture {
+    let window = window(size, rows);
+    let (lowest, highest) =
+        window.iter().flatten().fold((i32::MAX, i32::MIN), |(low, high), &value| (low.min(value), high.max(value)));
+    let letter = |&value: &i32| match field {
+        Field::Heights => char::from(b'0' + (9 * i64::from(value - lowest) / i64::from(highest - lowest).max(1)) as u8),
+        Field::Spins => {
+            if value < 0 {
+                '#'
+            } else {
+                '.'
+            }
+        }
+        Field::Kinds(kinds) => {
+            if value > 0 {
+                kinds[value as usize - 1].0
+            } else {
+                '.'
+            }
+        }
+    };
+    let rows: Vec<String> = window.iter().map(|row| row.iter().map(letter).collect()).collect();
+    let mut legend: Vec<_> = match field {
+        Field::Heights => vec![('0', format!("height {lowest}")), ('9', format!("height {highest}"))],
+        Field::Spins => vec![('#', "down".into()), ('.', "up".into())],
+        Field::Kinds(kinds) => kinds.iter().map(|&(letter, name)| (letter, name.into())).collect(),
+    };
+    legend.retain(|&(letter, _)| rows.iter().any(|row| row.contains(letter)));
+    Picture { title: format!("t = {time}, {}x{} sites", rows[0].len(), rows.len()), rows, legend }
+}

@@ -1,0 +1,137 @@
+//! The kernel that copies the bricks around each region into work-group memory, tries swaps there, and writes back
+//! what changed.
+//!
+//! A region's *box* is a small lattice with open ends, in which the same code finds sites as in the whole system. The
+//! boxes of a work-group are interleaved, so that regions with one worker each meet in no memory bank.
+
+use super::{MAX_THREADS, Parameters, Staged};
+use crate::grid::Dynamics;
+use crate::grid::moves::Moves;
+use crate::grid::shape::Shape;
+use crate::grid::swaps::{NEAR_WORDS, Swaps, from_layer};
+use crate::record::{Atomic, Kernel, Value};
+use crate::{Divisor, Result, Word};
+
+/// How a work-group's memory is laid out.
+pub(in crate::grid) struct Stage<const D: usize> {
+    /// The regions that one work-group takes, and their edge.
+    regions: u32,
+    edge: u32,
+    threads: u32,
+    boxes: Shape<D>,
+    /// The sites, and then the marks of any fixed ones.
+    planes: u32,
+}
+
+impl<const D: usize> Stage<D> {
+    pub fn fit(Dynamics { schedule, spec, moves, .. }: &Dynamics<Swaps<D>, D>, shared_words: u32) -> Option<Self> {
+        if schedule.clock.is_some() || schedule.steps == 1 || moves.is_faulty() || schedule.workers > 2 * MAX_THREADS {
+            return None;
+        }
+        let (edge, planes) = (schedule.cell[0] * schedule.team_edge, 1 + u32::from(moves.has_fixed_sites()));
+        let stage = |wanted: u32| {
+            let regions = (wanted / schedule.workers).max(1);
+            let one = Shape::new([edge.next_multiple_of(4) + 8; D], regions, spec.stencil);
+            let boxes =
+                Shape { periodic: false, strides: one.strides.map(|stride| stride * regions), run_words: 1, ..one };
+            Self {
+                regions,
+                edge,
+                threads: (regions * schedule.workers).next_multiple_of(32).min(MAX_THREADS),
+                boxes,
+                planes,
+            }
+        };
+        [64, 32, 16, 8].map(stage).into_iter().find(|stage| planes * stage.boxes.end + NEAR_WORDS <= shared_words)
+    }
+
+    pub fn kernel(&self, Dynamics { schedule, shape, moves, .. }: &Dynamics<Swaps<D>, D>) -> Result<Staged> {
+        let Self { regions, edge, threads, ref boxes, planes } = *self;
+        let kernel = Kernel::record("staged_swaps", threads, |k| {
+            let (sites, _, table) = (k.buffer(), k.buffer(), k.buffer());
+            let (shared, tables, zero) = (k.shared(planes * boxes.end), k.shared(NEAR_WORDS), k.constant(0));
+            let Parameters { moment, phase, units, .. } = Parameters::new(k);
+            let (seat, slot) = Divisor::new(regions).divide(k.thread());
+            let unit = units.start + k.group() * regions + slot;
+            let (system, region) = Divisor::new(schedule.regions).divide(unit);
+            let team = schedule.workers.min(threads);
+            let is_worker = seat.below(zero + team) & unit.below(units.end);
+            let origin = schedule.cell_origin(schedule.corner(moment, system, phase), region, zero);
+            // The box begins with the brick of the first site that can be read.
+            let first: [_; D] = std::array::from_fn(|axis| shape.shift(axis, origin[axis], zero - 2));
+            let inside = first.map(|coordinate| (coordinate & 3) + 2);
+            let each_brick = |visit: &dyn Fn(Value, Value, [Value; D])| {
+                k.for_range(seat, is_worker.if_zero(zero, zero + boxes.end / regions), team, |brick| {
+                    let (corner, _) = boxes.locate(brick, zero);
+                    let there = std::array::from_fn(|axis| {
+                        Divisor::new(shape.size[axis]).divide((first[axis] & !3) + corner[axis]).1
+                    });
+                    visit(brick * regions + slot, shape.word(system, &there), corner);
+                });
+            };
+            k.for_range(k.thread(), zero + NEAR_WORDS, threads, |index| tables.store(index, 0, table.load(index, 0)));
+            each_brick(&|here, there, _| {
+                (0..planes)
+                    .for_each(|plane| shared.store(here, plane * boxes.end, sites.load(there, plane * shape.end)));
+            });
+            k.barrier();
+
+            // A thread may stand in for several workers.
+            let workers: Vec<_> = (0..schedule.workers).step_by(team as usize).map(|first| seat + first).collect();
+            k.for_range(zero, zero + schedule.blocks(), 1, |block| {
+                let random: Vec<_> = workers
+                    .iter()
+                    .map(|&worker| schedule.block(moment, system, phase, region, worker, block))
+                    .collect();
+                for number in 0..schedule.draws.per_block {
+                    let is_due = match schedule.steps.is_multiple_of(schedule.draws.per_block) {
+                        true => zero + 1,
+                        false => (block * schedule.draws.per_block + number).below(zero + schedule.steps),
+                    };
+                    for (&worker, random) in workers.iter().zip(&random) {
+                        let exists = if schedule.workers.is_multiple_of(team) {
+                            is_worker
+                        } else {
+                            is_worker & worker.below(zero + schedule.workers)
+                        };
+                        k.when(
+                            is_due
+                                & if regions == 1 && schedule.workers.is_multiple_of(threads) {
+                                    zero + 1
+                                } else {
+                                    exists
+                                },
+                            || {
+                                let (place, (offset, random)) =
+                                    (schedule.seat(worker), schedule.draws.attempt(random, number));
+                                let cell = std::array::from_fn(|axis| inside[axis] + place[axis] * schedule.cell[axis]);
+                                let pick = moves.pick(boxes, slot, boxes.site(cell, offset), random, &tables);
+                                let (load, fixed) = (|word| shared.load(word, 0), |word| shared.load(word, boxes.end));
+                                k.when(moves.attempt(&pick, load, fixed, &tables).accepted, || {
+                                    for target in moves.targets(&pick) {
+                                        shared.atomic(Atomic::Xor, target.word, 0, (zero + 1) << target.bit);
+                                    }
+                                });
+                            },
+                        );
+                    }
+                    if schedule.workers > 1 {
+                        k.barrier();
+                    }
+                }
+            });
+
+            // Other regions may have changed the box's outer sites, but none within a step of this one.
+            each_brick(&|here, there, corner| {
+                let mut change = shared.load(here, 0) ^ sites.load(there, 0);
+                for axis in 0..D {
+                    let [from, to] = [inside[axis] - 1, inside[axis] + edge + 1]
+                        .map(|bound| from_layer(axis, (bound.max(corner[axis]) - corner[axis]).min(zero + 4), &tables));
+                    change = change & from & !to;
+                }
+                k.when(change, || sites.atomic(Atomic::Xor, there, 0, change));
+            });
+        });
+        Ok(Staged { kernel: kernel?, regions })
+    }
+}
