@@ -14,7 +14,9 @@ mod seam;
 mod sites;
 mod study;
 
-pub use model::{About, Ensemble, Enumerated, Facts, Field, Model, Rows, SchemeEntry, Setup, Visitor, Watcher};
+pub use model::{
+    About, Ensemble, Enumerated, Enumeration, Facts, Field, Model, Rows, SchemeEntry, Setup, Visitor, Watcher,
+};
 pub use names::unknown;
 pub use params::{Domain, Key, Params, Setting, Value};
 pub use study::{Equilibrium, Estimator, Formula, PowerLaw, Quantity, Study, Truth};

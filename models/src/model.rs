@@ -53,12 +53,14 @@ pub trait Setup {
         None
     }
 
-    /// Its sweep as a Markov chain, if applying that once takes at most so much `work`. With `None` for a host, the
-    /// case is only looked over.
-    fn chain(&self, _work: f64, _host: Option<&Cpu>) -> Result<Option<Enumerated>> {
+    /// The way to its sweep as a Markov chain, if applying that once takes at most so much `work`.
+    fn enumeration(&self, _work: f64) -> Result<Enumeration> {
         Err(Error::Input("this model has no equilibrium".into()))
     }
 }
+
+/// Lists the states of a case, on these threads.
+pub type Enumeration = Box<dyn Fn(&Cpu) -> Enumerated>;
 
 /// All the states of a case, and the way from one to the next.
 pub struct Enumerated {
@@ -133,7 +135,7 @@ pub struct About {
     pub equilibrium_checks: &'static [&'static str],
     /// The checks of its kinetics.
     pub kinetic_checks: &'static [&'static str],
-    /// Whether a small case has a [`Setup::chain`].
+    /// Whether a small case has an [`Enumeration`].
     pub is_enumerable: bool,
     /// The exponents that a series is fitted for.
     pub power_laws: &'static [PowerLaw],

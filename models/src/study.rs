@@ -138,3 +138,20 @@ impl Quantity {
         Self { check, estimator, time, relative: false, resolution }
     }
 }
+
+/// Each run's `counts`, summed over the steps from each of the `times` to the next.
+pub(crate) fn between(
+    ensemble: &mut dyn Ensemble,
+    times: &[u64],
+    counts: impl Fn([&Bits; 2], u32) -> Vec<i128> + Sync,
+) -> Result<Vec<f64>> {
+    let (mut last, mut sums) = (None, Vec::new());
+    ensemble.snapshots(times, &mut |_, bits| {
+        if let Some(then) = last.replace(bits.clone()) {
+            let found = bits.map_runs(|run| counts([&then, bits], run)).concat();
+            sums.resize(found.len(), 0.0);
+            sums.iter_mut().zip(found).for_each(|(sum, count)| *sum += count as f64);
+        }
+    })?;
+    Ok(sums)
+}

@@ -10,7 +10,7 @@ use crate::seam::set_bits;
 use crate::sites::Sites;
 use crate::{Ensemble, Rows, Visitor, Watcher};
 
-pub(super) const OBSERVABLES: [&str; 11] = [
+pub(super) const OBSERVABLES: [&str; 12] = [
     "energy",
     "solubility",
     "bulk",
@@ -22,6 +22,7 @@ pub(super) const OBSERVABLES: [&str; 11] = [
     "domain_length",
     "roughness",
     "bonds",
+    "cluster_size_spread",
 ];
 pub(super) const DOMAIN_LENGTH: usize = 8;
 
@@ -62,6 +63,7 @@ fn measure(case: &Case, bits: &Bits, fixed: Option<&Bits>, run: u32) -> Vec<f64>
     let geometry = case.geometry;
     let (census, clusters) = (geometry.census(bits, run), clusters::of(geometry, bits, fixed, run));
     let (cells, count) = (Cells::new(geometry, bits, run), clusters.sizes.len() as f64);
+    let moment = |power| clusters.sizes.iter().fold(0.0, |sum, &size| sum + (size as f64).powi(power)) / count.max(1.0);
     let observables: [f64; OBSERVABLES.len()] = [
         0.0 - case.params.real("eps") * census.bonds / geometry.sites(),
         clusters.vapour / clusters.open_sites,
@@ -69,11 +71,12 @@ fn measure(case: &Case, bits: &Bits, fixed: Option<&Bits>, run: u32) -> Vec<f64>
         (census.occupied - census.bulk - census.dissolved) / census.occupied,
         census.dissolved / census.occupied,
         count,
-        clusters.sizes.iter().sum::<u64>() as f64 / count.max(1.0),
+        moment(1),
         clusters.sizes.iter().max().map_or(0.0, |&size| size as f64),
         cells.domain_length(),
         cells.roughness(),
         census.bonds / geometry.sites(),
+        (moment(2) - moment(1).powi(2)).max(0.0).sqrt() / moment(1).max(1.0),
     ];
     observables.into_iter().chain(profile(case, bits, run)).collect()
 }

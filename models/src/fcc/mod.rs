@@ -2,6 +2,7 @@
 //! bond. A particle hops to an empty neighbour by Metropolis' rule, and ions may knock it further (Kelling, Ódor, Heinig
 //! and Gemming, "Efficient large scale simulation of stochastic lattice models on GPUs", 2015).
 
+mod balance;
 mod clusters;
 mod geometry;
 mod measure;
@@ -12,7 +13,7 @@ mod start;
 mod structure;
 mod studies;
 
-use spincheck_kernels::backend::{Cpu, Engine};
+use spincheck_kernels::backend::Engine;
 use spincheck_kernels::grid::{self, Grid};
 use spincheck_kernels::oracle::Outline;
 use spincheck_kernels::rng::Seed;
@@ -21,8 +22,8 @@ use spincheck_kernels::{Bits, Error, Result};
 use crate::schemes::{self, Scheme};
 use crate::sites::Sites;
 use crate::{
-    About, Domain, Ensemble, Enumerated, Equilibrium, Estimator, Facts, Field, Key, Model, Params, PowerLaw, Setup,
-    Study,
+    About, Domain, Ensemble, Enumerated, Enumeration, Equilibrium, Estimator, Facts, Field, Key, Model, Params,
+    PowerLaw, Setup, Study,
 };
 use geometry::Geometry;
 use measure::Running;
@@ -157,10 +158,11 @@ impl Case {
         grid::Spec { size, runs: self.runs, scheme: self.picks(), stencil: self.stencil(), seed }
     }
 
-    fn enumerated<const D: usize>(&self, work: f64, host: Option<&Cpu>) -> Result<Option<Enumerated>> {
+    fn enumeration_in<const D: usize>(&self, work: f64) -> Result<Enumeration> {
         let outline = Outline::of_swaps(self.spec::<D>(Seed(0)), self.count("c"), work)?;
-        Ok(host.map(|host| {
-            let (chain, geometry, eps) = (outline.swapping(&self.gas(), host), self.geometry, self.params.real("eps"));
+        let (gas, geometry, eps) = (self.gas(), self.geometry, self.params.real("eps"));
+        Ok(Box::new(move |host| {
+            let chain = outline.swapping(&gas, host);
             let log_weight = |state| eps * geometry.census(chain.states(), state).bonds;
             Enumerated { log_weights: chain.states().map_runs(log_weight), chain }
         }))
@@ -183,7 +185,7 @@ impl Setup for Case {
             known_flaw: drops.then_some("this filter is a planted fault, and loses jumps").or(facts.known_flaw),
             updates_per_step: self.geometry.sites() / f64::from(self.stencil().span()),
             random_words_per_update,
-            proof: (2, 2f64.powi(22)),
+            proof: (2, 2f64.powi(21)),
             workers,
             observables: measure::OBSERVABLES.map(String::from).into(),
             moments: measure::OBSERVABLES.len() + profile,
@@ -239,12 +241,12 @@ impl Setup for Case {
         }
     }
 
-    fn chain(&self, work: f64, host: Option<&Cpu>) -> Result<Option<Enumerated>> {
+    fn enumeration(&self, work: f64) -> Result<Enumeration> {
         if self.params.real("recoil") > 0.0 || self.fixed_share() > 0.0 || self.params.is("thermal", "off") {
             return Err(Error::Input("it takes thermal hops alone, with no recoil and no fixed sites".into()));
         } else if !self.params.is("start", "random") || self.scheme == Scheme::LostHalo {
             return Err(Error::Input("it takes a random start, and a scheme that keeps the particles".into()));
         }
-        if self.geometry.is_ring() { self.enumerated::<1>(work, host) } else { self.enumerated::<3>(work, host) }
+        if self.geometry.is_ring() { self.enumeration_in::<1>(work) } else { self.enumeration_in::<3>(work) }
     }
 }

@@ -8,8 +8,8 @@ use spincheck_kernels::grid::Recoil;
 
 use super::Case;
 use super::geometry::Geometry;
-use super::studies::between;
 use crate::seam::set_bits;
+use crate::study::between;
 use crate::{Ensemble, Estimator, Quantity, Study, Value};
 
 /// Chances come in units of 2⁻³¹, and there are hundreds of displacements to share a jump's among.

@@ -7,13 +7,12 @@ use spincheck_kernels::{Bits, Error, Result};
 use super::geometry::Geometry;
 use super::measure::occupied;
 use super::structure::Cells;
-use super::{Case, recoil, solubility};
+use super::{Case, balance, recoil, solubility};
 use crate::seam::Places;
 use crate::study::{at_time, by_run};
-use crate::{Ensemble, Estimator, Quantity, Study, Value};
+use crate::{Estimator, Quantity, Study, Value};
 
 const SEAM_TIME: u64 = 20;
-const BALANCE_SWEEPS: u64 = 4;
 const DIFFUSION_TIMES: [u64; 4] = [0, 2, 4, 10];
 const EARLY: u64 = 2;
 const LATE: u64 = 100;
@@ -26,8 +25,7 @@ pub(super) fn of(case: &Case, until: Option<u64>) -> Result<Vec<Study>> {
     }
     let from_random = |study| Study { variants: vec![vec![("start", Value::Choice("random"))]], ..study };
     let [early, late] = [EARLY, until.unwrap_or(LATE)].map(|time| coarsening(case, time));
-    let studies =
-        [seam(case), attempt_rate(case), detailed_balance(case), diffusion(case), early, late].map(from_random);
+    let studies = [seam(case), attempt_rate(case), balance::study(case), diffusion(case), early, late].map(from_random);
     Ok([conservation()]
         .into_iter()
         .chain(studies)
@@ -62,93 +60,6 @@ fn attempt_rate(case: &Case) -> Study {
         });
         Ok(counts.iter().flat_map(|counts| places.features(counts, 3)).collect())
     })
-}
-
-/// The bonds that `detailed-balance` watches, by the layer that they start in: before the tile's edge or its middle.
-const BONDS: [(&str, bool, i32); 6] = [
-    ("across_edge", false, -1),
-    ("before_edge", false, -2),
-    ("after_edge", false, 0),
-    ("across_middle", true, -1),
-    ("before_middle", true, -2),
-    ("after_middle", true, 0),
-];
-
-/// A run's fluxes between two moments, forward and then backward: for each of the [`BONDS`], of a particle from one
-/// end to the other along y or z; and of any bond from two particles to fewer. Then a picture of the flux along y.
-fn fluxes(geometry: Geometry, period: u32, [then, now]: [&Bits; 2], run: u32) -> Vec<i128> {
-    let layers =
-        BONDS.map(|(_, middle, offset)| (period + period / 2 * u32::from(middle)).wrapping_add_signed(offset) % period);
-    let places = Places::new(period);
-    let cells = (places.edge * places.edge) as usize;
-    now.sum_rows(2 * BONDS.len() + 2 + cells, |row, sums| {
-        let ([y, z], around) = (geometry.place(row), [then, now].map(|bits| geometry.surroundings(bits, run, row)));
-        // By axis, and then for pairs.
-        let mut flux = [[0; 2]; 3];
-        for (column, (&a, &new_a)) in then.row(run, row).iter().zip(now.row(run, row)).enumerate() {
-            for ((b, new_b), step) in around[0].of(column).zip(around[1].of(column)).zip(geometry.steps()) {
-                let crossings =
-                    [a & !b & !new_a & new_b, !a & b & new_a & !new_b].map(|marks| marks & now.live(column));
-                let pairs = [a & b & !(new_a & new_b), !(a & b) & new_a & new_b];
-                for (flux, (counts, marks)) in
-                    flux.iter_mut().zip([(step[1] == 1, crossings), (step[2] == 1, crossings), (true, pairs)])
-                {
-                    if counts {
-                        (0..2).for_each(|way| flux[way] += marks[way].count_ones());
-                    }
-                }
-            }
-        }
-        let (of_bonds, map) = sums.split_at_mut(2 * BONDS.len() + 2);
-        for (index, sums) in of_bonds.chunks_mut(2).enumerate() {
-            let axes = layers
-                .get(index)
-                .map_or([false, false, true], |&layer| [y % period == layer, z % period == layer, false]);
-            for (flux, _) in flux.iter().zip(axes).filter(|(_, counts)| *counts) {
-                (0..2).for_each(|way| sums[way] += i128::from(flux[way]));
-            }
-        }
-        // The net flux here, on top of the mean flux, all times twice the cells.
-        let [forward, backward] = flux[0].map(i128::from);
-        map.iter_mut().for_each(|cell| *cell += forward + backward);
-        map[places.cell([y, z])] += 2 * cells as i128 * (forward - backward);
-    })
-}
-
-/// Inversion about a bond's middle turns one way across it into the other, so their fluxes are equal at any time.
-/// Bonds form as often as they break only in equilibrium, which a random start is if they cost nothing.
-fn detailed_balance(case: &Case) -> Study {
-    let (geometry, period) = (case.geometry, case.scheme.period(case.geometry.edges()));
-    let times: Vec<u64> = (0..=BALANCE_SWEEPS).map(|sweep| sweep * u64::from(case.stencil().span())).collect();
-    let until = times[times.len() - 1];
-    let names = BONDS.iter().map(|bond| bond.0).chain((case.params.real("eps") == 0.0).then_some("bond_breaking"));
-    let ratio = |(index, name): (usize, _)| {
-        let ratio = Estimator::derived(name, move |mean| mean[2 * index] / mean[2 * index + 1]);
-        Quantity::relative("detailed-balance", ratio, until, 0.01)
-    };
-    let measure =
-        move |ensemble: &mut dyn Ensemble| between(ensemble, &times, |pair, run| fluxes(geometry, period, pair, run));
-    Study {
-        map_edge: Places::new(period).edge as usize,
-        ..Study::new(until, None, names.enumerate().map(ratio).collect(), measure)
-    }
-}
-
-/// Each run's `counts`, summed over the steps from each of the `times` to the next.
-pub(super) fn between(
-    ensemble: &mut dyn Ensemble,
-    times: &[u64],
-    counts: impl Fn([&Bits; 2], u32) -> Vec<i128> + Sync,
-) -> Result<Vec<f64>> {
-    let (mut last, mut sums) = (None, Vec::new());
-    ensemble.snapshots(times, &mut |_, bits| {
-        if let Some(then) = last.replace(bits.clone()) {
-            let found = bits.map_runs(|run| counts([&then, bits], run)).concat();
-            sums.resize(found.len(), 0.0);
-            sums.iter_mut().zip(found).for_each(|(sum, count)| *sum += count as f64);
-        }
-    })?;
-    Ok(sums)
 }
 
 /// The correlation of a site at first with itself now, and with a neighbour now. Without bonds, these are the chances

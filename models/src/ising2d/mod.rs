@@ -5,7 +5,7 @@ mod kinetics;
 mod measure;
 mod rule;
 
-use spincheck_kernels::backend::{Cpu, Engine};
+use spincheck_kernels::backend::Engine;
 use spincheck_kernels::grid::Scheme::Sequential;
 use spincheck_kernels::lattice::Scheme::Checkerboard;
 use spincheck_kernels::oracle::{Order, Outline};
@@ -16,7 +16,8 @@ use spincheck_kernels::{Error, Result};
 use crate::schemes::{self, Scheme};
 use crate::sites::Systems;
 use crate::{
-    About, Domain, Ensemble, Enumerated, Equilibrium, Estimator, Facts, Field, Key, Model, Params, Setup, Study,
+    About, Domain, Ensemble, Enumerated, Enumeration, Equilibrium, Estimator, Facts, Field, Key, Model, Params, Setup,
+    Study,
 };
 use measure::Running;
 use rule::Flip;
@@ -157,14 +158,14 @@ impl Setup for Case {
     }
 
     /// The planted faults of colour sweeps are held to the checkerboard that they pose as.
-    fn chain(&self, work: f64, host: Option<&Cpu>) -> Result<Option<Enumerated>> {
+    fn enumeration(&self, work: f64) -> Result<Enumeration> {
         let Self { physics, systems } = *self;
         if physics.temperature == 0.0 {
             return Err(Error::Input("there is no Boltzmann law at T = 0".into()));
         }
         let outline =
             Outline::of_flips(physics.size, systems.scheme.picks().map_or(Order::Colours, Order::Picks), work)?;
-        Ok(host.map(|host| {
+        Ok(Box::new(move |host| {
             let chain = outline.flipping(Flip::<9, 7>(physics), host);
             let log_weight = |state| {
                 let down: u32 = chain.states().run(state).iter().map(|word| word.count_ones()).sum();

@@ -6,9 +6,9 @@
 use std::collections::HashMap;
 use std::time::Instant;
 
-use spincheck_kernels::backend::Device;
+use spincheck_kernels::backend::{Cpu, Device};
 use spincheck_kernels::oracle::{Chain, Findings};
-use spincheck_models::{Enumerated, Field};
+use spincheck_models::{Enumerated, Enumeration, Field};
 use spincheck_reports::{self as reports, Check, Matrix, Picture, Verdict};
 
 use super::Terms;
@@ -93,10 +93,9 @@ fn pictures(chain: &Chain, found: &Findings, field: Field) -> Vec<Picture> {
         .collect()
 }
 
-pub(super) fn check(terms: Terms) -> Result<Check> {
+pub(super) fn check(terms: Terms, enumeration: &Enumeration) -> Result<Check> {
     let case = terms.case;
-    let host = spincheck_kernels::backend::Cpu::new(case.tuning.threads, None)?;
-    let Enumerated { chain, log_weights } = case.setup()?.chain(MOST_WORK, Some(&host))?.expect("a host was given");
+    let Enumerated { chain, log_weights } = enumeration(&Cpu::new(case.tuning.threads, None)?);
     let found = chain.examine(&log_weights);
     let mut sources = Chain::likeliest(&log_weights);
     sources.truncate(chain.affordable_rows(ROW_WORK).min(ROWS));

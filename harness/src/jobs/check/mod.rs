@@ -9,7 +9,7 @@ mod schedule;
 use std::time::{Duration, Instant};
 
 use spincheck_kernels::backend::Device;
-use spincheck_models::{About, unknown};
+use spincheck_models::{About, Enumeration, unknown};
 use spincheck_reports::{self as reports, Expected, Record};
 
 use super::proof::STATE_HASH;
@@ -41,7 +41,7 @@ pub struct Check {
     pub expected: Expected,
     equilibrium: Option<EquilibriumChecks>,
     kinetics: KineticChecks,
-    matrix: bool,
+    matrix: Option<Enumeration>,
     hashes: bool,
     /// Why no equilibrium is checked, if all checks were asked for and none applies.
     excuse: Option<&'static str>,
@@ -113,10 +113,8 @@ impl Check {
         let kinetics = KineticChecks::new(case, names, studies, effort(MIN_RUNS as u32))?;
 
         let matrix = match is_named(TRANSITION_MATRIX) {
-            true => {
-                setup.chain(matrix::MOST_WORK, None).map_err(|why| unsuited(TRANSITION_MATRIX, why)).map(|_| true)?
-            }
-            false => !named && setup.chain(matrix::UNASKED_WORK, None).is_ok(),
+            true => Some(setup.enumeration(matrix::MOST_WORK).map_err(|why| unsuited(TRANSITION_MATRIX, why))?),
+            false => setup.enumeration(matrix::UNASKED_WORK).ok().filter(|_| !named),
         };
 
         let budget = spec.budget.or(spec.case.runs.is_none().then_some(DEFAULT_BUDGET));
@@ -136,7 +134,7 @@ impl Check {
     pub fn statistical_tests(&self) -> usize {
         self.equilibrium.as_ref().map_or(0, |checks| checks.names.len())
             + self.kinetics.names.len()
-            + usize::from(self.matrix)
+            + usize::from(self.matrix.is_some())
     }
 
     pub fn state_hash(&self, case: &Case, device: &Device, reference: &Reference, record: &mut Record) -> Result<()> {
@@ -169,11 +167,8 @@ impl Check {
                 ..Default::default()
             }]);
         }
-        if self.matrix {
-            keep(vec![matrix::check(Terms {
-                deadline: Some(start + self.budget.unwrap_or(DEFAULT_BUDGET) / 2),
-                ..terms(1)
-            })?]);
+        if let Some(enumeration) = &self.matrix {
+            keep(vec![matrix::check(terms(if self.statistical_tests() > 1 { 3 } else { 1 }), enumeration)?]);
         }
         if let Some(equilibrium) = &self.equilibrium {
             keep(equilibrium.run(terms(if self.kinetics.names.is_empty() { 1 } else { 2 }))?);
