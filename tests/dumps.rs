@@ -60,6 +60,18 @@ fn particles_are_kept_and_fixed_sites_stay_under_every_scheme() {
     }
 }
 
+/// Else the start would lack the symmetry that `detailed-balance` takes for its truth.
+#[test]
+fn a_grain_is_cut_off_on_either_side() {
+    let file = dumped("--model fcc-kmc --size 16 --set inert=0.02 --set grain=4 --runs 400 --at 0", "gas.npy").1;
+    let ends_upward = |run: &&[i8]| {
+        let layers: Vec<_> = run.chunks(256).map(|layer| layer.iter().filter(|&&kind| kind == 4).count()).collect();
+        let end = |step: usize| (0..16).find(|z| layers[(z + step) % 16] == 0 && layers[*z] > 0).map(|z| layers[z]);
+        end(1) > end(15)
+    };
+    assert!((140..260).contains(&array::<i8>(&file).1.chunks(4096).filter(ends_upward).count()));
+}
+
 #[test]
 fn a_lammps_dump_lists_the_sites_of_the_array_and_neither_changes_the_run() {
     let case = "--model fcc-kmc --size 12x8x4 --at 0,2";

@@ -44,8 +44,8 @@ fn a_fixed_order_breaks_detailed_balance_and_leaves_no_seam() {
 
 #[test]
 fn a_random_origin_hides_the_flux_by_place_but_not_that_of_bonds() {
-    let found = gas("--scheme tiled:tile=8 --set move=particle --set eps=0 --check detailed-balance --runs 4096", 1);
-    assert_eq!([part(&found, "after_edge", 4).verdict, part(&found, "bond_breaking", 4).verdict], [Pass, Biased]);
+    let found = gas("--scheme tiled:tile=8 --set move=particle --check detailed-balance", 1);
+    assert_eq!(found[0].decisive().unwrap().quantity, "bond_breaking");
 }
 
 #[test]

@@ -95,6 +95,7 @@ fn exact_gives_one_hash_for_every_rule() {
         "kpz --set q=1 --size 70x34 --runs 3 --at 30",
         "ising2d --set T=1e9 --size 256 --at 3",
         "fcc-kmc --size 64x64x256 --at 2",
+        "fcc-kmc --size 64x64x132 --set c=0.0002 --until 8 --every 1",
         "fcc-kmc --size 40x32x448 --set recoil=0.01 --set r_max=4 --set inert=0.05 --set attracting=0.02 --at 2",
         "fcc-kmc --set eps=0 --set c=0.5 --set move=particle --size 4 --runs 999 --at 9",
         "fcc-kmc --set eps=0 --set c=0.5 --runs 3 --at 9",

@@ -129,6 +129,19 @@ fn sixteen_spins_show_what_each_order_of_updates_keeps() {
 }
 
 #[test]
+fn faults_still_show_in_the_coldest_cases_that_are_admitted() {
+    let ring =
+        "--model fcc-kmc --size 12 --set dim=1 --set c=0.5 --set eps=9.2 --set move=particle --scheme tiled:tile=6";
+    let spins =
+        "--model ising2d --size 4 --set T=0.87 --set rule=heat-bath --scheme tiled:tile=4,origin=fixed,order=fixed";
+    for case in [ring, spins] {
+        let found =
+            record(&format!("check --check transition-matrix --backend cpu --budget 1s {case}"), 1).checks.remove(0);
+        assert!(found.matrix.is_some_and(|matrix| matrix.balance > 10.0 * matrix.rounding), "{case}");
+    }
+}
+
+#[test]
 fn a_scheme_that_is_not_ergodic_is_found_unasked_and_drawn() {
     let outcome =
         finish(&mut command("check --model ising2d --size 4 --scheme checkerboard --backend cpu --runs 32 --seed 1"));

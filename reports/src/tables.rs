@@ -152,11 +152,12 @@ fn effect(Estimate { value, low, high }: Estimate, relative: bool) -> String {
 
 /// The comparisons of each case's kinetic checks.
 pub(crate) fn parts(record: &Record) -> Vec<Table> {
-    let row = |part: &Part| {
+    let row = |(check, part): (&String, &Part)| {
         let shown = part.effect.map(|found| effect(found, part.relative)).unwrap_or_default();
         let reference =
             format!("{} ({})", measured(part.reference), part.reference_scheme.as_deref().unwrap_or("symmetry"));
         vec![
+            check.clone(),
             part.quantity.clone(),
             part.t.to_string(),
             part.verdict.to_string(),
@@ -167,11 +168,12 @@ pub(crate) fn parts(record: &Record) -> Vec<Table> {
         ]
     };
     let table = |(title, checks): (String, Vec<&Check>)| {
-        let mut parts: Vec<&Part> = checks.iter().flat_map(|check| &check.parts).collect();
-        parts.sort_by_key(|part| (part.t, &part.quantity));
+        let mut parts: Vec<_> =
+            checks.iter().flat_map(|check| check.parts.iter().map(|part| (&check.check, part))).collect();
+        parts.sort_by_key(|&(check, part)| (check, part.t, &part.quantity));
         Table::new(
             title,
-            &["quantity", "t", "verdict", "effect", "measured", "true", "runs"],
+            &["check", "quantity", "t", "verdict", "effect", "measured", "true", "runs"],
             parts.into_iter().map(row),
         )
     };
@@ -198,7 +200,11 @@ pub(crate) fn matrix(check: &Check) -> Option<Table> {
         (
             "is ergodic",
             answer(matrix.ergodic),
-            format!("eigenvalues of modulus 1: {}; weight cut off: {}", matrix.cycles, digits(matrix.weight_apart, 3)),
+            format!(
+                "eigenvalues of modulus 1: at least {}; weight cut off: {}",
+                matrix.cycles,
+                digits(matrix.weight_apart, 3)
+            ),
         ),
         (
             "the kernel follows it",

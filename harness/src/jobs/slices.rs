@@ -5,6 +5,7 @@ use spincheck_reports::Picture;
 
 /// A larger system shows its first corner.
 const EDGE: u32 = 256;
+pub const SPINS: [(char, &str); 2] = [('#', "down"), ('.', "up")];
 
 /// The points of the first layer. In three dimensions, the second fills in where the first has no site.
 fn window(size: &[u32], rows: Rows) -> Vec<Vec<i32>> {
@@ -43,7 +44,7 @@ pub fn slice(field: Field, size: &[u32], time: u64, rows: Rows) -> Picture {
     let rows: Vec<String> = window.iter().map(|row| row.iter().map(letter).collect()).collect();
     let mut legend: Vec<_> = match field {
         Field::Heights => vec![('0', format!("height {lowest}")), ('9', format!("height {highest}"))],
-        Field::Spins => vec![('#', "down".into()), ('.', "up".into())],
+        Field::Spins => SPINS.map(|(letter, name)| (letter, name.into())).into(),
         Field::Kinds(kinds) => kinds.iter().map(|&(letter, name)| (letter, name.into())).collect(),
     };
     legend.retain(|&(letter, _)| rows.iter().any(|row| row.contains(letter)));

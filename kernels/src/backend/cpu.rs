@@ -34,6 +34,11 @@ impl Cpu {
         self.pool.current_num_threads()
     }
 
+    /// Whether it runs the plain code that all else is proved against.
+    pub(crate) fn is_reference(&self) -> bool {
+        self.instructions == InstructionSet::Scalar
+    }
+
     /// Runs `work` so that its parallel iterators use the pool.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.pool.install(work)

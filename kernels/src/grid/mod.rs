@@ -34,6 +34,9 @@ use crate::rng::{Moment, Purpose, Seed};
 use crate::rule::{Rule, Thresholds};
 use crate::{Bits, Error, Result, Scalar};
 
+/// The child of a case's seed that keys its collective jumps. Other uses count theirs from 0.
+const JUMPS_SEED: u32 = u32::MAX;
+
 /// Everything that decides a trajectory, but for the rule and the initial state.
 #[derive(Debug, Clone, Copy)]
 pub struct Spec<const D: usize> {
@@ -130,10 +133,11 @@ impl<const D: usize> Gas<D> {
         let tile = recoil.tile(spec.size);
         let tiled = |tile| Scheme::Tiled { tile, random_origin: false, random_order: false, single_hits: false };
         let scheme = tile.map_or(Scheme::Sequential(Clock::Fixed), tiled);
-        let spec = Spec { scheme, stencil: Stencil::Swap { span: 1 }, seed: spec.seed.child(u32::MAX), ..spec };
+        let spec = Spec { scheme, stencil: Stencil::Swap { span: 1 }, seed: spec.seed.child(JUMPS_SEED), ..spec };
         let part = recoil.drops.then_some(tile.unwrap_or(spec.size[0]) / 2);
         let jumps = Dynamics::new(Swaps::new(self, 0.0, Some(recoil.jumps(1.0, part))), spec);
-        vec![hops(None), Dynamics { schedule: jumps.schedule.clocked(Clock::Poisson, recoil.rate, true), ..jumps }]
+        let schedule = Schedule::with_clock(&spec, true, Some((Clock::Poisson, recoil.rate)));
+        vec![hops(None), Dynamics { schedule, ..jumps }]
     }
 }
 

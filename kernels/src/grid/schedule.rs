@@ -58,6 +58,16 @@ pub(crate) struct Schedule<const D: usize> {
 
 impl<const D: usize> Schedule<D> {
     pub fn new(spec: &Spec<D>, is_random: bool) -> Self {
+        let clock = match spec.scheme {
+            Scheme::Sequential(clock) => Some(clock),
+            Scheme::Exact => Some(Clock::Poisson),
+            _ => None,
+        };
+        Self::with_clock(spec, is_random, clock.map(|clock| (clock, 1.0)))
+    }
+
+    /// With a clock, a region takes a share of its steps on average.
+    pub fn with_clock(spec: &Spec<D>, is_random: bool, clock: Option<(Clock, f64)>) -> Self {
         let &Spec { size, scheme, stencil, .. } = spec;
         let (sites, parts, span) = (|edge: u32| stencil.sites(&[edge; D]) as u32, 1 << D, stencil.span());
         let (phases, team_edge, cell, steps) = match scheme {
@@ -69,8 +79,9 @@ impl<const D: usize> Schedule<D> {
             Scheme::TwoLayer { tile, inner, .. } => (parts, tile / 2 / inner, [inner; D], sites(inner)),
         };
         let (phases, steps) = if phases == 1 { (1, steps / span) } else { (phases / span, steps) };
-        let workers = team_edge.pow(D as u32);
-        let schedule = Self {
+        let clock = clock.map(|(clock, share)| Attempts::new(clock, share * f64::from(steps)));
+        let (workers, steps) = (team_edge.pow(D as u32), clock.as_ref().map_or(steps, Attempts::bound));
+        Self {
             scheme,
             size,
             span,
@@ -82,24 +93,8 @@ impl<const D: usize> Schedule<D> {
             cell,
             phases,
             steps,
-            clock: None,
+            clock,
             draws: Draws::new(cell, is_random, steps),
-        };
-        match scheme {
-            Scheme::Sequential(clock) => schedule.clocked(clock, 1.0, is_random),
-            Scheme::Exact => schedule.clocked(Clock::Poisson, 1.0, is_random),
-            _ => schedule,
-        }
-    }
-
-    /// The same with a clock, which gives this `share` of the steps on average.
-    pub fn clocked(self, clock: Clock, share: f64, is_random: bool) -> Self {
-        let clock = Attempts::new(clock, share * f64::from(self.steps));
-        Self {
-            steps: clock.bound(),
-            draws: Draws::new(self.cell, is_random, clock.bound()),
-            clock: Some(clock),
-            ..self
         }
     }
 

@@ -10,8 +10,8 @@ use crate::rng::philox;
 const EXHAUSTIVE_WORK: f64 = (1u64 << 29) as f64;
 /// How often the search for the worst pair moves on to the partners of its states.
 const SEARCH_ROUNDS: usize = 2;
-/// Classes of states are counted up to this.
-const MAX_CLASSES: usize = 256;
+/// The work that may go into counting classes of states, each of which takes some sweeps.
+const CLASS_WORK: f64 = (1u64 << 26) as f64;
 
 /// The three properties of a chain.
 #[derive(Debug, Clone)]
@@ -54,18 +54,13 @@ impl Findings {
 }
 
 /// The numbers of some values, from the largest value down.
-fn ranked(values: &[f64]) -> Vec<usize> {
+pub fn ranked(values: &[f64]) -> Vec<usize> {
     let mut order: Vec<_> = (0..values.len()).collect();
     order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
     order
 }
 
 impl Chain {
-    /// The states from the likeliest down, given the logarithms of their weights.
-    pub fn likeliest(log_weights: &[f64]) -> Vec<usize> {
-        ranked(log_weights)
-    }
-
     /// Holds the sweep to the law whose weights have these logarithms.
     pub fn examine(&self, log_weights: &[f64]) -> Findings {
         let order = ranked(log_weights);
@@ -139,7 +134,7 @@ impl Chain {
     /// The sum of the periods of the closed classes, and the states in the class of the first of `order`.
     fn classes(&self, order: &[usize]) -> (usize, Vec<bool>) {
         let (mut cycles, mut first, mut is_placed) = (0, Vec::new(), vec![false; order.len()]);
-        for _ in 0..MAX_CLASSES {
+        for _ in 0..((CLASS_WORK / self.work) as usize).clamp(1, 256) {
             let Some(&state) = order.iter().find(|&&state| !is_placed[state]) else { break };
             let ((ahead, period), (behind, _)) = (self.reach(state, false), self.reach(state, true));
             let together: Vec<bool> = ahead.iter().zip(&behind).map(|(ahead, behind)| ahead & behind).collect();
@@ -149,6 +144,6 @@ impl Chain {
                 first = together;
             }
         }
-        (cycles, first)
+        (cycles.max(1), first)
     }
 }

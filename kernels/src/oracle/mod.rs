@@ -11,7 +11,7 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-pub use findings::Findings;
+pub use findings::{Findings, ranked};
 
 use crate::backend::Cpu;
 use crate::grid::{Flips, Gas, Moves, Scheme, Shape, Spec, Stencil, Swaps, bricks};
@@ -22,6 +22,17 @@ use sweep::{Change, Sweep, WIDTH};
 
 /// The most states times sites.
 const MAX_ENTRIES: f64 = (1 << 24) as f64;
+/// The smallest chance of a change, so that what a scheme does to it stands well clear of its rounding.
+const SMALLEST_CHANCE: f64 = 1e-4;
+
+/// Refuses a system in which some change costs so many kT that its chance is lost in rounding.
+pub fn check_cost(cost: f64) -> Result<()> {
+    if libm::exp(-cost) >= SMALLEST_CHANCE {
+        return Ok(());
+    }
+    let most = -libm::log(SMALLEST_CHANCE);
+    Err(Error::Input(format!("it is too cold to tell a fault from rounding; no change may cost over {most:.1} kT")))
+}
 
 /// An order of flips.
 #[derive(Debug, Clone, Copy)]
@@ -66,13 +77,15 @@ impl<const D: usize> Outline<D> {
                 (ways.round(), (24.0 * few / sites).min(6.0))
             }
         };
-        if states * sites > MAX_ENTRIES {
+        if states < 2.0 {
+            return Err(Error::Input("it has only one state".into()));
+        } else if states * sites > MAX_ENTRIES {
             return Err(Error::Input(
                 "it has too many states; take 4x4 spins, a short ring, or one or two particles on 8x8x8".into(),
             ));
         }
         let (attempts, cell) = if in_colours { (sites, 1.0) } else { sweep::effort(&spec) };
-        let work = attempts * states * (1.0 + cell * changes);
+        let work = attempts * (cell + states * (1.0 + cell * changes));
         if work > most {
             return Err(Error::Input(
                 "its sweep has too many branches; fix the origin or the order, or take fewer states".into(),

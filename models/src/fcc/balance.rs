@@ -6,7 +6,7 @@ use super::Case;
 use super::geometry::Geometry;
 use crate::seam::Places;
 use crate::study::between;
-use crate::{Ensemble, Estimator, Quantity, Study};
+use crate::{Ensemble, Estimator, Quantity, Study, Value};
 
 const SWEEPS: u64 = 4;
 
@@ -61,23 +61,42 @@ fn fluxes(geometry: Geometry, period: u32, moments: [&Bits; 2], run: u32) -> Vec
     })
 }
 
-/// Inversion about a bond's middle turns one way across it into the other, so their fluxes are equal at any time.
-/// Bonds form as often as they break only in equilibrium, which a random start is if they cost nothing.
-pub(super) fn study(case: &Case) -> Study {
+/// One more than the net flux numbered `index`, in units of the mean flux one way: that `among` so many `places`.
+fn net(name: &'static str, index: usize, among: usize, places: u32) -> Estimator {
+    Estimator::derived(name, move |mean| {
+        let one_way = mean[2 * among].midpoint(mean[2 * among + 1]) / f64::from(places);
+        1.0 + (mean[2 * index] - mean[2 * index + 1]) / one_way
+    })
+}
+
+/// A study of net fluxes over the first few sweeps.
+fn study(case: &Case, sweeps: u64, nets: Vec<Estimator>, resolution: f64) -> Study {
     let (geometry, period) = (case.geometry, case.scheme.period(case.geometry.edges()));
-    let times: Vec<u64> = (0..=SWEEPS).map(|sweep| sweep * u64::from(case.stencil().span())).collect();
+    let times: Vec<u64> = (0..=sweeps).map(|sweep| sweep * u64::from(case.stencil().span())).collect();
     let until = times[times.len() - 1];
-    // One more than the net flux, in units of the mean flux one way.
-    let net = |name, index: usize, among: usize, shares: f64| {
-        let net = move |mean: &[f64]| {
-            1.0 + shares * (mean[2 * index] - mean[2 * index + 1]) / mean[2 * among].midpoint(mean[2 * among + 1])
-        };
-        Quantity::relative("detailed-balance", Estimator::derived(name, net), until, 0.01)
-    };
-    let of_bonds = BONDS.iter().enumerate().map(|(index, bond)| net(bond.0, index, ALL_LAYERS, period.into()));
     let quantities =
-        of_bonds.chain((case.params.real("eps") == 0.0).then(|| net("bond_breaking", PAIRS, PAIRS, 1.0))).collect();
+        nets.into_iter().map(|net| Quantity::relative("detailed-balance", net, until, resolution)).collect();
     let measure =
         move |ensemble: &mut dyn Ensemble| between(ensemble, &times, |pair, run| fluxes(geometry, period, pair, run));
     Study { map_edge: Places::new(period).edge as usize, ..Study::new(until, None, quantities, measure) }
+}
+
+/// Inversion about a bond's middle turns one way across it into the other, so their fluxes are equal at any time.
+pub(super) fn by_place(case: &Case) -> Study {
+    let period = case.scheme.period(case.geometry.edges());
+    study(
+        case,
+        SWEEPS,
+        BONDS.iter().enumerate().map(|(index, bond)| net(bond.0, index, ALL_LAYERS, period)).collect(),
+        0.01,
+    )
+}
+
+/// A random origin hides those, but not that bonds break more often than they form. The two are equal only in
+/// equilibrium, which a random start is if bonds cost nothing.
+pub(super) fn of_bonds(case: &Case) -> Study {
+    Study {
+        variants: vec![vec![("eps", Value::Real(0.0))]],
+        ..study(case, 1, vec![net("bond_breaking", PAIRS, PAIRS, 1)], 0.002)
+    }
 }

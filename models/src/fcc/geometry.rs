@@ -61,6 +61,15 @@ impl Surroundings<'_> {
     }
 }
 
+/// Every step no longer than `radius`, nor than the `limits` along each axis, with its length. The list read backward
+/// is its own mirror image.
+pub(super) fn ball(radius: f64, limits: [u32; 3]) -> impl Iterator<Item = ([i32; 3], f64)> {
+    let [x, y, z] = limits.map(|limit| limit.min(radius as u32) as i32);
+    let cube = (-z..=z).flat_map(move |z| (-y..=y).flat_map(move |y| (-x..=x).map(move |x| [x, y, z])));
+    let measured = cube.map(|step| (step, f64::from(step.iter().map(|along| along * along).sum::<i32>()).sqrt()));
+    measured.filter(move |&(_, length)| length <= radius)
+}
+
 impl Geometry {
     pub fn new(size: &[u32], dimension: u32) -> Result<Self> {
         let size = match (dimension, size) {
@@ -91,15 +100,14 @@ impl Geometry {
         self.size[1]
     }
 
-    /// The layers across the box's diagonal. In a cube they are the (111) planes.
+    /// The (111) planes of a cube.
     pub fn diagonal_layers(self) -> u32 {
         self.size[1] / 2
     }
 
     /// The one of those that has a point.
-    pub fn diagonal_layer(self, point: [u32; 3]) -> u32 {
-        let scaled = |axis: usize| u64::from(point[axis]) * u64::from(self.size[1]) / u64::from(self.size[axis]);
-        ((scaled(0) + scaled(1) + scaled(2)) % u64::from(self.size[1])) as u32 / 2
+    pub fn diagonal_layer(self, [x, y, z]: [u32; 3]) -> u32 {
+        (x + y + z) % self.size[1] / 2
     }
 
     pub fn steps(self) -> &'static [[i32; 3]] {

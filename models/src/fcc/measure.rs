@@ -4,6 +4,7 @@ use spincheck_kernels::rng::Seed;
 use spincheck_kernels::{Bits, Result};
 
 use super::geometry::Geometry;
+use super::start::Start;
 use super::structure::Cells;
 use super::{Case, clusters, start};
 use crate::seam::set_bits;
@@ -45,15 +46,14 @@ pub(super) fn occupied(bits: &Bits) -> Vec<u64> {
 
 /// The density in each layer.
 fn profile(case: &Case, bits: &Bits, run: u32) -> impl Iterator<Item = f64> {
-    let (geometry, layers) = (case.geometry, case.profile_layers());
-    let is_diagonal = layers != geometry.layers() as usize;
+    let (geometry, layers) = (case.geometry, case.layers() as usize);
     let counts = bits.sum_rows(layers, |row, counts| {
         let ([y, z], words) = (geometry.place(row), bits.row(run, row));
-        match is_diagonal {
-            true => {
+        match case.start {
+            Start::Slab { diagonal: true } => {
                 set_bits(words.iter().copied()).for_each(|x| counts[geometry.diagonal_layer([x, y, z]) as usize] += 1)
             }
-            false => counts[y as usize] += i128::from(start::count(words)),
+            _ => counts[y as usize] += i128::from(start::count(words)),
         }
     });
     counts.into_iter().map(move |count| count as f64 * layers as f64 / geometry.sites())

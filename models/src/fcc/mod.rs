@@ -15,7 +15,7 @@ mod studies;
 
 use spincheck_kernels::backend::Engine;
 use spincheck_kernels::grid::{self, Grid};
-use spincheck_kernels::oracle::Outline;
+use spincheck_kernels::oracle::{Outline, check_cost};
 use spincheck_kernels::rng::Seed;
 use spincheck_kernels::{Bits, Error, Result};
 
@@ -27,6 +27,7 @@ use crate::{
 };
 use geometry::Geometry;
 use measure::Running;
+use start::Start;
 
 /// The model.
 pub struct FccKmc;
@@ -93,7 +94,7 @@ impl Model for FccKmc {
     fn configure(&self, size: &[u32], runs: u32, params: &Params, scheme: Option<&str>) -> Result<Box<dyn Setup>> {
         let (geometry, scheme) =
             (Geometry::new(size, params.wholes("dim")[0])?, Scheme::parse(scheme.unwrap_or("exact"), &ABOUT)?);
-        let case = Case { geometry, runs, scheme, params: params.clone() };
+        let case = Case { geometry, runs, scheme, start: Start::of(params), params: params.clone() };
         case.picks().check_size(geometry.edges(), case.stencil())?;
         let (recoil, shortest) = (params.real("recoil"), geometry.edges().iter().copied().min().unwrap_or_default());
         let faults = [
@@ -102,7 +103,7 @@ impl Model for FccKmc {
                 "c, inert and attracting add up to more than 1; lower one of them",
             ),
             (
-                geometry.is_ring() && (recoil > 0.0 || !params.is("start", "random")),
+                geometry.is_ring() && (recoil > 0.0 || case.start != Start::Random),
                 "a ring takes neither recoil nor a start other than random",
             ),
             (
@@ -112,6 +113,14 @@ impl Model for FccKmc {
             (
                 recoil > 0.0 && params.real("r_max") > shortest.into(),
                 "a jump may be no longer than an edge; lower r_max, or raise --size",
+            ),
+            (
+                matches!(case.start, Start::Slab { .. }) && !(1..case.layers() as usize).contains(&case.slab().len()),
+                "the slab would have no layer, or fill the box; change c, or raise --size",
+            ),
+            (
+                case.start == Start::Slab { diagonal: true } && geometry.size != [shortest; 3],
+                "slab111 needs a cube; write the size as N",
             ),
         ];
         match faults.into_iter().find(|(applies, _)| *applies) {
@@ -130,6 +139,7 @@ struct Case {
     geometry: Geometry,
     runs: u32,
     scheme: Scheme,
+    start: Start,
     params: Params,
 }
 
@@ -147,12 +157,6 @@ impl Case {
         (self.params.real(key) * self.geometry.sites()).round() as u64
     }
 
-    /// The layers of the density profile, which runs across the slab if there is one, and else along y.
-    fn profile_layers(&self) -> usize {
-        (if self.params.is("start", "slab111") { self.geometry.diagonal_layers() } else { self.geometry.layers() })
-            as usize
-    }
-
     fn spec<const D: usize>(&self, seed: Seed) -> grid::Spec<D> {
         let size = std::array::from_fn(|axis| self.geometry.size[axis]);
         grid::Spec { size, runs: self.runs, scheme: self.picks(), stencil: self.stencil(), seed }
@@ -161,6 +165,9 @@ impl Case {
     fn enumeration_in<const D: usize>(&self, work: f64) -> Result<Enumeration> {
         let outline = Outline::of_swaps(self.spec::<D>(Seed(0)), self.count("c"), work)?;
         let (gas, geometry, eps) = (self.gas(), self.geometry, self.params.real("eps"));
+        // A hop breaks bonds to the other particles, or makes them with the other holes.
+        let others = (self.count("c") as f64).min(geometry.sites() - self.count("c") as f64) - 1.0;
+        check_cost(eps.abs() * others.min(if geometry.is_ring() { 1.0 } else { 7.0 }))?;
         Ok(Box::new(move |host| {
             let chain = outline.swapping(&gas, host);
             let log_weight = |state| eps * geometry.census(chain.states(), state).bonds;
@@ -180,7 +187,7 @@ impl Setup for Case {
             false => (self.spec::<3>(Seed(0)).workers(), self.spec::<3>(Seed(0)).random_words_per_update(&[0.5])),
         };
         let drops = has_jumps && self.params.is("filter", "drop") && self.scheme.tile().is_some();
-        let profile = self.profile_layers();
+        let profile = self.layers() as usize;
         Facts {
             known_flaw: drops.then_some("this filter is a planted fault, and loses jumps").or(facts.known_flaw),
             updates_per_step: self.geometry.sites() / f64::from(self.stencil().span()),
@@ -236,7 +243,7 @@ impl Setup for Case {
             "recoil" => (self.params.real("recoil") == 0.0).then_some("it needs recoil above 0"),
             "attempt-rate" => None,
             _ if is_still => Some("no particle can hop"),
-            "solubility" => (!named && !self.params.is("start", "slab100")).then_some("it needs a slab"),
+            "solubility" => (!named).then_some("it is slow, and runs only when named"),
             _ => None,
         }
     }
@@ -244,7 +251,7 @@ impl Setup for Case {
     fn enumeration(&self, work: f64) -> Result<Enumeration> {
         if self.params.real("recoil") > 0.0 || self.fixed_share() > 0.0 || self.params.is("thermal", "off") {
             return Err(Error::Input("it takes thermal hops alone, with no recoil and no fixed sites".into()));
-        } else if !self.params.is("start", "random") || self.scheme == Scheme::LostHalo {
+        } else if self.start != Start::Random || self.scheme == Scheme::LostHalo {
             return Err(Error::Input("it takes a random start, and a scheme that keeps the particles".into()));
         }
         if self.geometry.is_ring() { self.enumeration_in::<1>(work) } else { self.enumeration_in::<3>(work) }

@@ -7,7 +7,7 @@ use spincheck_kernels::Bits;
 use spincheck_kernels::grid::Recoil;
 
 use super::Case;
-use super::geometry::Geometry;
+use super::geometry::{Geometry, ball};
 use crate::seam::set_bits;
 use crate::study::between;
 use crate::{Ensemble, Estimator, Quantity, Study, Value};
@@ -20,11 +20,8 @@ const SCALE: f64 = 65_536.0;
 
 /// Every displacement between two sites up to `r_max`, with its length. The second half mirrors the first.
 fn displacements(case: &Case) -> Vec<([i32; 3], f64)> {
-    let (longest, reach) = (case.params.real("r_max"), case.params.real("r_max") as i32);
-    let cube =
-        (-reach..=reach).flat_map(|z| (-reach..=reach).flat_map(move |y| (-reach..=reach).map(move |x| [x, y, z])));
-    let measured = cube.map(|step| (step, f64::from(step.iter().map(|along| along * along).sum::<i32>()).sqrt()));
-    measured.filter(|(step, length)| step.iter().sum::<i32>() % 2 == 0 && 0.0 < *length && *length <= longest).collect()
+    let joins_sites = |&(step, length): &([i32; 3], f64)| step.iter().sum::<i32>() % 2 == 0 && length > 0.0;
+    ball(case.params.real("r_max"), [u32::MAX; 3]).filter(joins_sites).collect()
 }
 
 pub(super) fn of<const D: usize>(case: &Case) -> Option<Recoil<D>> {

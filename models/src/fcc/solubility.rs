@@ -25,7 +25,7 @@ fn fit(bonds: [f64; 3], feature: usize, mean: &[f64]) -> (f64, f64) {
 pub(super) fn study(case: &Case, until: Option<u64>) -> Study {
     let (geometry, weakest) = (case.geometry, case.params.real("eps").clamp(WEAKEST, 10.0));
     let (bonds, until) =
-        (SCAN.map(|(_, factor)| factor * weakest), until.unwrap_or(u64::from(geometry.layers()).pow(2)));
+        (SCAN.map(|(_, factor)| factor * weakest), until.unwrap_or(2 * u64::from(geometry.layers()).pow(2)));
     let part = |estimator, resolution| Quantity::relative("solubility", estimator, until, resolution);
     let odds = SCAN.iter().enumerate().map(|(bond, (name, _))| {
         part(Estimator::derived(name, move |mean| mean[FEATURES * bond] / mean[FEATURES * bond + 1]), 0.1)

@@ -1,23 +1,65 @@
 //! Initial states. Inert sites are placed first, then attracting ones, then the particles on what is left.
 
+use std::ops::Range;
+
 use spincheck_kernels::rng::{Moment, Purpose, Seed};
 use spincheck_kernels::{Bits, Scalar};
 
 use super::Case;
-use super::geometry::Geometry;
+use super::geometry::{Geometry, ball};
+use crate::Params;
 
-/// The places that are tried for a sphere, before it may touch another.
+/// The places that are tried for a sphere, before it may touch another. They get fewer as the box fills.
 const TRIES: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Start {
+    Random,
+    /// Across y, or else across the diagonal.
+    Slab {
+        diagonal: bool,
+    },
+    Spheres,
+}
+
+impl Start {
+    pub fn of(params: &Params) -> Self {
+        let others = [
+            ("slab100", Self::Slab { diagonal: false }),
+            ("slab111", Self::Slab { diagonal: true }),
+            ("spheres", Self::Spheres),
+        ];
+        others.into_iter().find(|(name, _)| params.is("start", name)).map_or(Self::Random, |(_, start)| start)
+    }
+}
+
+impl Case {
+    /// The layers of the density profile, which runs across the slab if there is one, and else along y.
+    pub(super) fn layers(&self) -> u32 {
+        if self.start == (Start::Slab { diagonal: true }) {
+            self.geometry.diagonal_layers()
+        } else {
+            self.geometry.layers()
+        }
+    }
+
+    /// Those that a slab fills, in the middle of the box.
+    pub(super) fn slab(&self) -> Range<u32> {
+        let thickness = (self.params.real("c") * f64::from(self.layers())).round() as u32;
+        (self.layers() - thickness) / 2..(self.layers() + thickness) / 2
+    }
+}
 
 /// The occupied sites, and the fixed ones if there are any.
 pub(super) fn fill(case: &Case, seed: Seed, empty: Bits) -> (Bits, Option<Bits>) {
     let (moment, params) = (Moment::new(seed, 0, Scalar(0)), &case.params);
     let layer = |number, taken| Layer { geometry: case.geometry, moment, purpose: Purpose::Start(number), taken };
-    let particles = |layer: Layer, empty| match ["slab100", "slab111", "spheres"].map(|start| params.is("start", start))
-    {
-        [_, _, true] => layer.spheres(empty, case.count("c"), [0.5, 1.5].map(|factor| factor * params.real("radius"))),
-        [false, false, _] => layer.scattered(empty, case.count("c")),
-        [_, diagonal, _] => layer.slab(empty, params.real("c"), diagonal),
+    let particles = |layer: Layer, empty| match case.start {
+        Start::Random => layer.scattered(empty, case.count("c")),
+        Start::Slab { diagonal } => layer.slab(empty, case.slab(), diagonal),
+        Start::Spheres => {
+            layer.spheres(empty, case.count("c"), [0.5, 1.5].map(|factor| factor * params.real("radius")))
+        }
     };
     if case.fixed_share() == 0.0 {
         return (particles(layer(0, None), empty), None);
@@ -113,11 +155,8 @@ impl Layer<'_> {
         bits
     }
 
-    /// Whole layers in the middle of the box, across y or across its diagonal.
-    fn slab(self, mut bits: Bits, share: f64, diagonal: bool) -> Bits {
-        let layers = if diagonal { self.geometry.diagonal_layers() } else { self.geometry.layers() };
-        let thickness = (share * f64::from(layers)).round() as u32;
-        let inside = (layers - thickness) / 2..(layers + thickness) / 2;
+    /// Whole layers, across y or across the diagonal.
+    fn slab(self, mut bits: Bits, inside: Range<u32>, diagonal: bool) -> Bits {
         bits.edit_rows(|run, row, words| {
             let [y, z] = self.geometry.place(row);
             let is_inside = |x| inside.contains(&if diagonal { self.geometry.diagonal_layer([x, y, z]) } else { y });
@@ -131,22 +170,25 @@ impl Layer<'_> {
 
     /// Spheres with radii in a range, apart where there is room, until they hold so many sites. The last is cut off.
     fn spheres(self, mut bits: Bits, wanted: u64, [smallest, largest]: [f64; 2]) -> Bits {
-        let ball = move |run, centre, radius: f64| {
-            let [x, y, z] = self.geometry.size.map(|edge| (radius as i32).min(edge as i32 / 2));
-            let cube = (-z..=z).flat_map(move |z| (-y..=y).flat_map(move |y| (-x..=x).map(move |x| [x, y, z])));
-            let inside = cube
-                .filter(move |step| f64::from(step.iter().map(|along| along * along).sum::<i32>()) <= radius * radius);
-            inside.map(move |step| self.find(run, self.geometry.moved(centre, step)))
+        // Which side is cut off is drawn, so that the state keeps the lattice's inversion symmetry.
+        let sites = move |run, centre, radius, side: i32| {
+            let steps = ball(radius, self.geometry.size.map(|edge| edge / 2));
+            steps.map(move |(step, _)| self.find(run, self.geometry.moved(centre, step.map(|along| side * along))))
         };
         bits.edit_runs(|run, words| {
-            let (mut missing, mut points) = (wanted.min(self.room(run)), self.points(run, 3));
+            let (mut missing, mut points, mut tries) = (wanted.min(self.room(run)), self.points(run, 3), TRIES);
             while missing > 0
                 && let Some((last_resort, random)) = points.next()
             {
-                let radius = smallest + (largest - smallest) * f64::from(random) / f64::from(u32::MAX);
-                let is_apart = |&centre: &_| ball(run, centre, radius + 2.0).all(|(word, bit)| words[word] & bit == 0);
-                let centre = points.by_ref().take(TRIES).map(|(centre, _)| centre).find(is_apart);
-                for (word, bit) in ball(run, centre.unwrap_or(last_resort), radius) {
+                let (radius, side) = (
+                    smallest + (largest - smallest) * f64::from(random) / f64::from(u32::MAX),
+                    [1, -1][random as usize % 2],
+                );
+                let is_apart =
+                    |&centre: &_| sites(run, centre, radius + 2.0, 1).all(|(word, bit)| words[word] & bit == 0);
+                let centre = points.by_ref().take(tries).map(|(centre, _)| centre).find(is_apart);
+                tries = if centre.is_some() { TRIES } else { tries.saturating_sub(1) };
+                for (word, bit) in sites(run, centre.unwrap_or(last_resort), radius, side) {
                     if missing > 0 && !words[word] & bit != 0 {
                         (words[word], missing) = (words[word] | bit, missing - 1);
                     }

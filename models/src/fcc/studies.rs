@@ -23,13 +23,23 @@ pub(super) fn of(case: &Case, until: Option<u64>) -> Result<Vec<Study>> {
     } else if case.geometry.is_ring() {
         return Ok(vec![conservation()]);
     }
-    let from_random = |study| Study { variants: vec![vec![("start", Value::Choice("random"))]], ..study };
+    let from_random = |study: Study| Study {
+        variants: vec![[&study.variants[0][..], &[("start", Value::Choice("random"))]].concat()],
+        ..study
+    };
     let [early, late] = [EARLY, until.unwrap_or(LATE)].map(|time| coarsening(case, time));
-    let studies = [seam(case), attempt_rate(case), balance::study(case), diffusion(case), early, late].map(from_random);
-    Ok([conservation()]
+    let studies = [
+        seam(case),
+        attempt_rate(case),
+        balance::by_place(case),
+        balance::of_bonds(case),
+        diffusion(case),
+        early,
+        late,
+    ];
+    Ok([conservation(), solubility::study(case, until), recoil::study(case)]
         .into_iter()
-        .chain(studies)
-        .chain([solubility::study(case, until), recoil::study(case)])
+        .chain(studies.map(from_random))
         .collect())
 }
 
@@ -102,14 +112,13 @@ fn coarsening(case: &Case, time: u64) -> Study {
     let part = |name, feature, resolution| {
         Quantity::relative("coarsening", Estimator::plain(name, feature, f64::INFINITY), time, resolution)
     };
-    let quantities = if is_late {
-        vec![part("bonds", 0, 0.01), part("domain_length", 1, 0.05)]
-    } else {
-        vec![part("bonds", 0, 0.001)]
-    };
+    // A box of edge 4 has but one wave number.
+    let has_length = is_late && !geometry.size.contains(&4);
+    let bonds = part("bonds", 0, if is_late { 0.01 } else { 0.001 });
+    let quantities = [bonds].into_iter().chain(has_length.then(|| part("domain_length", 1, 0.05))).collect();
     Study::new(time, case.scheme.reference(), quantities, move |ensemble| {
         at_time(ensemble, time, |bits, run| {
-            let length = is_late.then(|| Cells::new(geometry, bits, run).domain_length());
+            let length = has_length.then(|| Cells::new(geometry, bits, run).domain_length());
             [geometry.census(bits, run).bonds / geometry.sites()].into_iter().chain(length).collect()
         })
     })

@@ -5,13 +5,13 @@ mod kinetics;
 mod measure;
 mod rule;
 
+use spincheck_kernels::Result;
 use spincheck_kernels::backend::Engine;
 use spincheck_kernels::grid::Scheme::Sequential;
 use spincheck_kernels::lattice::Scheme::Checkerboard;
-use spincheck_kernels::oracle::{Order, Outline};
+use spincheck_kernels::oracle::{Order, Outline, check_cost};
 use spincheck_kernels::rng::Seed;
 use spincheck_kernels::rule::Rule;
-use spincheck_kernels::{Error, Result};
 
 use crate::schemes::{self, Scheme};
 use crate::sites::Systems;
@@ -160,9 +160,7 @@ impl Setup for Case {
     /// The planted faults of colour sweeps are held to the checkerboard that they pose as.
     fn enumeration(&self, work: f64) -> Result<Enumeration> {
         let Self { physics, systems } = *self;
-        if physics.temperature == 0.0 {
-            return Err(Error::Input("there is no Boltzmann law at T = 0".into()));
-        }
+        check_cost(physics.reduced(8.0 + 2.0 * physics.field.abs()))?;
         let outline =
             Outline::of_flips(physics.size, systems.scheme.picks().map_or(Order::Colours, Order::Picks), work)?;
         Ok(Box::new(move |host| {

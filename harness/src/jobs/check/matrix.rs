@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::time::Instant;
 
 use spincheck_kernels::backend::{Cpu, Device};
-use spincheck_kernels::oracle::{Chain, Findings};
+use spincheck_kernels::oracle::{Chain, Findings, ranked};
 use spincheck_models::{Enumerated, Enumeration, Field};
 use spincheck_reports::{self as reports, Check, Matrix, Picture, Verdict};
 
@@ -16,6 +16,7 @@ use crate::Result;
 use crate::case::Case;
 use crate::devices::fastest;
 use crate::jobs::proof::exact_check;
+use crate::jobs::slices::SPINS;
 use crate::stats::Fit;
 
 pub const TRANSITION_MATRIX: &str = "transition-matrix";
@@ -26,6 +27,8 @@ pub const UNASKED_WORK: f64 = (1u64 << 27) as f64;
 /// The rows that the kernel is held to, at most, and the work that they may take.
 const ROWS: usize = 256;
 const ROW_WORK: f64 = (1u64 << 27) as f64;
+/// The child of the case's seed, beyond those of any study.
+const STREAM: u32 = 1 << 16;
 const BATCH_RUNS: u32 = 1 << 13;
 const SWEEPS: u64 = 32;
 /// The transitions that a pass takes, and the most batches that go into finding them.
@@ -41,8 +44,7 @@ struct Counted<'d> {
 
 fn count<'d>(terms: Terms<'d>, chain: &Chain, sources: &[usize]) -> Result<Counted<'d>> {
     let rows = chain.rows(sources);
-    let rarest_first: Vec<Vec<usize>> =
-        rows.iter().map(|row| Chain::likeliest(row).into_iter().rev().collect()).collect();
+    let rarest_first: Vec<Vec<usize>> = rows.iter().map(|row| ranked(row).into_iter().rev().collect()).collect();
     let mut counts: HashMap<usize, HashMap<usize, u64>> =
         sources.iter().map(|&source| (source, HashMap::new())).collect();
     let case = terms.case.reshaped(&terms.case.facts.size, BATCH_RUNS, &terms.case.facts.scheme)?;
@@ -50,7 +52,7 @@ fn count<'d>(terms: Terms<'d>, chain: &Chain, sources: &[usize]) -> Result<Count
     let times: Vec<u64> = (0..=SWEEPS).map(|sweep| sweep * u64::from(chain.span())).collect();
     for batch in 0..MAX_BATCHES {
         let (mut before, mut fit) = (Vec::new(), Fit::default());
-        Case { seed: case.seed.child(u32::MAX).child(batch), ..case.clone() }.start(counted.device)?.snapshots(
+        Case { seed: case.seed.child(STREAM).child(batch), ..case.clone() }.start(counted.device)?.snapshots(
             &times,
             &mut |_, bits| {
                 let now = bits.map_runs(|run| chain.number(bits, run));
@@ -78,10 +80,10 @@ fn count<'d>(terms: Terms<'d>, chain: &Chain, sources: &[usize]) -> Result<Count
 }
 
 fn pictures(chain: &Chain, found: &Findings, field: Field) -> Vec<Picture> {
-    let meanings = if let Field::Spins = field { ["down", "up"] } else { ["particle", "empty"] };
+    let meanings = if let Field::Spins = field { SPINS } else { [('#', "particle"), ('.', "empty")] };
     let picture = |(title, pair): (&str, [usize; 2])| {
         let [first, second] = pair.map(|state| chain.draw(state));
-        let legend = ['#', '.'].into_iter().zip(meanings.map(String::from)).collect();
+        let legend = meanings.map(|(letter, name)| (letter, name.into())).into();
         Picture { title: title.into(), rows: [first, vec![String::new()], second].concat(), legend }
     };
     let unbalanced = (!found.obeys_balance())
@@ -97,7 +99,7 @@ pub(super) fn check(terms: Terms, enumeration: &Enumeration) -> Result<Check> {
     let case = terms.case;
     let Enumerated { chain, log_weights } = enumeration(&Cpu::new(case.tuning.threads, None)?);
     let found = chain.examine(&log_weights);
-    let mut sources = Chain::likeliest(&log_weights);
+    let mut sources = ranked(&log_weights);
     sources.truncate(chain.affordable_rows(ROW_WORK).min(ROWS));
     let Counted { fit, runs, device } = count(terms, &chain, &sources)?;
     let kernel = match fit.p_value() {

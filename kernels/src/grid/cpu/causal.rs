@@ -3,7 +3,7 @@
 //! A large system is cut into slabs along its last axis. Each is run on a copy with a *ghost* zone on either side,
 //! whose far end knows nothing of what lies beyond. Attempts have only one outcome that is consistent with all earlier
 //! ones. So if neighbouring slabs accepted the same attempts around their cut, the ghosts did no harm, and the slabs
-//! together are right. If not, the tick is redone with ghosts twice as deep.
+//! together are right. If not, the tick is redone with ghosts twice as deep. The scalar reference is never cut.
 
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
@@ -61,7 +61,7 @@ impl<const D: usize, M: Moves<D>> OnCpu<M, D> {
             let tick = || Tick { dynamics, system, time, phase };
             let lift = loop {
                 let cuts = cuts(shape, ghost, sharers);
-                if cuts.len() < 3 {
+                if cuts.len() < 3 || self.cpu.is_reference() {
                     self.cpu.run(Layers { tick: tick(), first: 0, shape, slot: system, memory, found: &mut found });
                     break found.lift;
                 }
@@ -108,13 +108,13 @@ impl<const D: usize, M: Moves<D>> OnCpu<M, D> {
     }
 }
 
-/// The layers at which a system is cut, with both ends. They are even, so that a slab's sites keep their parity.
+/// The layers at which a system is cut, with both ends. A slab begins at an even one, so its sites keep their parity.
 fn cuts<const D: usize>(shape: &Shape<D>, ghost: u32, sharers: u32) -> Vec<u32> {
     let layers = shape.bricks[D - 1];
     let for_cache = (shape.run_words / SLAB_WORDS.end).min(layers / ghost / 16);
     let most = if D == 1 { 1 } else { (shape.run_words / SLAB_WORDS.start).min(layers / ghost / 3) };
     let slabs = for_cache.max(1).next_multiple_of(sharers).min(most).max(1);
-    (0..=slabs).map(|cut| (u64::from(cut) * u64::from(layers / 2) / u64::from(slabs)) as u32 * 2).collect()
+    (0..slabs).map(|cut| (u64::from(cut) * u64::from(layers) / u64::from(slabs)) as u32 & !1).chain([layers]).collect()
 }
 
 /// The attempts of a tick in the layers from `first` on, made in the system `slot` of a memory of that `shape`.

@@ -76,44 +76,35 @@ impl<const D: usize> Stage<D> {
             });
             k.barrier();
 
-            // A thread may stand in for several workers.
-            let workers: Vec<_> = (0..schedule.workers).step_by(team as usize).map(|first| seat + first).collect();
+            // A thread may stand in for several workers. Where all have one, nothing is left to decide at run time.
+            let always_or = |holds: bool, condition| if holds { zero + 1 } else { condition };
+            let is_full = regions == 1 && schedule.workers.is_multiple_of(threads);
+            let workers = (0..schedule.workers).step_by(team as usize).map(|first| seat + first);
+            let workers: Vec<_> = workers
+                .map(|worker| (worker, always_or(is_full, is_worker & worker.below(zero + schedule.workers))))
+                .collect();
+            let attempt = |worker, (offset, random)| {
+                let place = schedule.seat(worker);
+                let cell = std::array::from_fn(|axis| inside[axis] + place[axis] * schedule.cell[axis]);
+                let pick = moves.pick(boxes, slot, boxes.site(cell, offset), random, &tables);
+                let (load, fixed) = (|word| shared.load(word, 0), |word| shared.load(word, boxes.end));
+                k.when(moves.attempt(&pick, load, fixed, &tables).accepted, || {
+                    for target in moves.targets(&pick) {
+                        shared.atomic(Atomic::Xor, target.word, 0, target.is_written << target.bit);
+                    }
+                });
+            };
+            let (steps, per_block) = (schedule.steps, schedule.draws.per_block);
             k.for_range(zero, zero + schedule.blocks(), 1, |block| {
                 let random: Vec<_> = workers
                     .iter()
-                    .map(|&worker| schedule.block(moment, system, phase, region, worker, block))
+                    .map(|&(worker, _)| schedule.block(moment, system, phase, region, worker, block))
                     .collect();
-                for number in 0..schedule.draws.per_block {
-                    let is_due = match schedule.steps.is_multiple_of(schedule.draws.per_block) {
-                        true => zero + 1,
-                        false => (block * schedule.draws.per_block + number).below(zero + schedule.steps),
-                    };
-                    for (&worker, random) in workers.iter().zip(&random) {
-                        let exists = if schedule.workers.is_multiple_of(team) {
-                            is_worker
-                        } else {
-                            is_worker & worker.below(zero + schedule.workers)
-                        };
-                        k.when(
-                            is_due
-                                & if regions == 1 && schedule.workers.is_multiple_of(threads) {
-                                    zero + 1
-                                } else {
-                                    exists
-                                },
-                            || {
-                                let (place, (offset, random)) =
-                                    (schedule.seat(worker), schedule.draws.attempt(random, number));
-                                let cell = std::array::from_fn(|axis| inside[axis] + place[axis] * schedule.cell[axis]);
-                                let pick = moves.pick(boxes, slot, boxes.site(cell, offset), random, &tables);
-                                let (load, fixed) = (|word| shared.load(word, 0), |word| shared.load(word, boxes.end));
-                                k.when(moves.attempt(&pick, load, fixed, &tables).accepted, || {
-                                    for target in moves.targets(&pick) {
-                                        shared.atomic(Atomic::Xor, target.word, 0, (zero + 1) << target.bit);
-                                    }
-                                });
-                            },
-                        );
+                for number in 0..per_block {
+                    let is_due =
+                        always_or(steps.is_multiple_of(per_block), (block * per_block + number).below(zero + steps));
+                    for (&(worker, exists), random) in workers.iter().zip(&random) {
+                        k.when(is_due & exists, || attempt(worker, schedule.draws.attempt(random, number)));
                     }
                     if schedule.workers > 1 {
                         k.barrier();

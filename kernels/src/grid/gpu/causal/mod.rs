@@ -52,9 +52,10 @@ impl Causal {
         let layout = Layout::new(batch * shape.run_words, M::TARGETS as u32);
         let lengths = layout.lengths();
         if lengths[0] > room {
-            return Err(Error::Device(
-                "exact keeps 26 words of history for each word of sites in one buffer, and they do not fit; lower --size".into(),
-            ));
+            let [needed, room] = [lengths[0], room].map(|words| words as f64 / f64::from(1 << 28));
+            return Err(Error::Device(format!(
+                "exact needs a buffer of {needed:.2} GiB for this case, and the device allows {room:.2} GiB; lower --size"
+            )));
         }
         let (history, log) = (gpu.allocate(lengths[0] as usize)?, gpu.allocate(lengths[1] as usize)?);
         let ([low, high], kernels) = (spec.seed.key(), Kernels { dynamics, layout });
