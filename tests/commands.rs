@@ -64,6 +64,14 @@ fn a_timing_follows_from_its_own_samples() {
 }
 
 #[test]
+fn a_gas_takes_a_bit_a_site_under_either_move() {
+    for kind in ["exchange", "particle"] {
+        let line = format!("bench --model fcc-kmc --backend cpu --size 16 --budget 10ms --set move={kind}");
+        assert_eq!(record(&line, 0).timings[0].bytes_per_site, 0.125);
+    }
+}
+
+#[test]
 fn the_record_has_the_documented_fields_and_nothing_else_is_printed() {
     let line =
         "sim --model ising2d --backend cpu --threads 1 --size 8x6 --set T=3 --until 25 --every 10 --seed 7 --json";

@@ -175,7 +175,9 @@ pub struct Facts {
     pub follows: String,
     /// Why the scheme's results are not to be trusted, if that is known beforehand.
     pub known_flaw: Option<&'static str>,
-    /// The updates that a step makes in one run.
+    /// The sites of one run.
+    pub sites: f64,
+    /// The updates that a step makes in it.
     pub updates_per_step: f64,
     /// The fewest random words that an update takes.
     pub random_words_per_update: f64,

@@ -40,8 +40,8 @@ impl Systems {
     /// What follows from the scheme, under a rule with these chances. For a front, the last is the rate.
     pub fn facts(self, chances: &[f64]) -> Facts {
         let Self { size, runs, scheme, .. } = self;
-        let facts =
-            Facts { updates_per_step: Stencil::Flip.sites(&size), ..scheme.facts(&size, scheme.tile().unwrap_or(2)) };
+        let sites = Stencil::Flip.sites(&size);
+        let facts = Facts { sites, updates_per_step: sites, ..scheme.facts(&size, scheme.tile().unwrap_or(2)) };
         match scheme {
             Scheme::Colours(scheme) => {
                 let (layout, is_certain) =
@@ -65,7 +65,7 @@ impl Systems {
             _ => {
                 let rate = chances[chances.len() - 1];
                 Facts {
-                    workers: (facts.updates_per_step * f64::from(runs) / 64.0) as u64,
+                    workers: (sites * f64::from(runs) / 64.0) as u64,
                     random_words_per_update: rate * GROWTH_SPEED / 2.0,
                     proof: ((128.0 / rate) as u64, 2f64.powi(29) / rate),
                     ..facts

@@ -96,7 +96,7 @@ impl Bench {
             phases_s: Phases { setup, proof, warm_up: timed.warm_up, sampling },
             samples_s: timed.seconds,
             sample_steps: timed.steps,
-            bytes_per_site: ensemble.bytes() / case.updates_per_step(),
+            bytes_per_site: ensemble.bytes() / (case.facts.sites * f64::from(case.runs)),
             ceiling_words_per_s: ceiling,
             share_of_ceiling: rate.value * case.facts.random_words_per_update / ceiling,
             slabs: ensemble.parts(),

@@ -190,6 +190,7 @@ impl Setup for Case {
         let profile = self.layers() as usize;
         Facts {
             known_flaw: drops.then_some("this filter is a planted fault, and loses jumps").or(facts.known_flaw),
+            sites: self.geometry.sites(),
             updates_per_step: self.geometry.sites() / f64::from(self.stencil().span()),
             random_words_per_update,
             proof: (2, 2f64.powi(21)),

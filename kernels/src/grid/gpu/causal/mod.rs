@@ -11,6 +11,7 @@
 
 mod kernels;
 mod layout;
+mod pass;
 mod tick;
 
 use std::ops::Range;

@@ -1,0 +1,191 @@
+//! The record's types. Their field names are those of `record.json`, which users' scripts depend on.
+
+mod check;
+mod series;
+mod timing;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub use check::*;
+pub use series::*;
+pub use timing::*;
+
+/// The version of the record's format.
+pub const FORMAT: u32 = 1;
+
+/// All that one command found.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// See [`FORMAT`].
+    pub format: u32,
+    /// Where and when it ran.
+    pub machine: Machine,
+    /// The chance that any sound case of the command is called biased.
+    pub alpha: f64,
+    /// From `bench` jobs.
+    pub timings: Vec<Timing>,
+    /// From `check` jobs, and from kernels that failed their proof before timing.
+    pub checks: Vec<Check>,
+    /// From `sim` jobs.
+    pub series: Vec<Series>,
+    /// From `calibrate`.
+    pub calibrations: Vec<Calibration>,
+    /// Backends that are absent.
+    pub skipped: Vec<Remark>,
+    /// Jobs that could not run.
+    pub failures: Vec<Remark>,
+    /// What a reader must know before trusting a figure.
+    pub warnings: Vec<Remark>,
+    /// From `list`.
+    pub models: Vec<Model>,
+}
+
+impl Record {
+    /// Whether any job came to something.
+    pub fn has_results(&self) -> bool {
+        !(self.timings.is_empty() && self.checks.is_empty() && self.series.is_empty() && self.calibrations.is_empty())
+    }
+
+    /// The record as JSON.
+    pub fn json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a record has only string keys") + "\n"
+    }
+}
+
+/// The computer and the program.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Machine {
+    /// When the command started, in RFC 3339.
+    pub date: String,
+    /// The operating system and architecture.
+    pub os: String,
+    /// The CPU's name.
+    pub cpu: String,
+    /// The devices of the backends that were looked at.
+    pub devices: Vec<Device>,
+    /// spincheck's version.
+    pub version: String,
+    /// The commit that it was built from, if it was built from a checkout.
+    pub commit: Option<String>,
+    /// The compiler that built it.
+    pub compiler: String,
+}
+
+/// A processor, as one backend sees it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Device {
+    /// `cpu`, `wgpu` or `cuda`.
+    pub backend: String,
+    /// What `--device` takes, within that backend.
+    pub index: usize,
+    /// The maker's name for it.
+    pub name: String,
+    /// Its driver, or a CPU's threads and instructions.
+    pub driver: String,
+    /// Whether it is a GPU emulated on the CPU.
+    pub software: bool,
+    /// Its memory.
+    pub memory_bytes: u64,
+}
+
+/// Something said of a backend, a check or a job.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Remark {
+    /// What it is about.
+    pub subject: String,
+    /// The cause, and the cure if there is one.
+    pub reason: String,
+}
+
+/// Enough to repeat a simulation.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    /// The model's name.
+    pub model: String,
+    /// `cpu`, `wgpu` or `cuda`.
+    pub backend: String,
+    /// The device's name.
+    pub device: String,
+    /// Whether that is a GPU emulated on the CPU.
+    pub software: bool,
+    /// The scheme, with all its options.
+    pub scheme: String,
+    /// Why the scheme's results are not to be trusted, if that is known beforehand.
+    pub known_flaw: Option<String>,
+    /// Every edge.
+    pub size: Vec<u32>,
+    /// Independent systems. An equilibrium check has this many from each start.
+    pub runs: u32,
+    /// CPU threads; 1 on a GPU.
+    pub threads: usize,
+    /// Processes.
+    pub ranks: u32,
+    /// The CPU's instruction set.
+    pub simd: Option<String>,
+    /// The fewest slabs that were asked for.
+    pub slabs: u32,
+    /// Whether wgpu was kept from optional features.
+    pub portable: bool,
+    /// The generator.
+    pub rng: String,
+    /// Its key.
+    pub seed: u64,
+    /// State hashes compare only at equal versions.
+    pub trajectory: u32,
+    /// Every parameter, defaults too.
+    pub params: BTreeMap<String, Param>,
+    /// The lesser of those that have their defaults, which titles leave out.
+    #[serde(default)]
+    pub untouched: Vec<String>,
+}
+
+/// The value of a parameter.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Param {
+    /// A number.
+    Number(f64),
+    /// Several.
+    List(Vec<f64>),
+    /// A word.
+    Text(String),
+}
+
+/// A value with an interval.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Estimate {
+    pub value: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+/// A value with its standard error over runs. Either is absent where it is undefined.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Measured {
+    pub mean: Option<f64>,
+    pub error: Option<f64>,
+}
+
+/// What `list` says of a model.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Model {
+    pub name: String,
+    pub summary: String,
+    pub keys: Vec<Entry>,
+    pub schemes: Vec<Entry>,
+    pub observables: Vec<String>,
+    pub checks: Vec<String>,
+}
+
+/// A name that an option takes, and its meaning.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Entry {
+    pub name: String,
+    pub summary: String,
+}
