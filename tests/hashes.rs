@@ -106,6 +106,17 @@ fn exact_gives_one_hash_for_every_rule() {
 }
 
 #[test]
+fn exact_gives_one_hash_where_a_gpu_takes_the_runs_in_batches() {
+    let case = "--model kpz --set q=0.5 --size 4 --runs 270000 --at 1";
+    for (device, _) in gpu_setups().filter(|(_, tuning)| tuning.portable) {
+        assert_eq!(
+            hash(&format!("{case} --backend wgpu --device {} --portable", device.index)),
+            hash(&format!("{case} --backend cpu"))
+        );
+    }
+}
+
+#[test]
 fn every_scheme_of_the_gas_gives_one_hash() {
     for case in [
         "sequential --size 12x8x20 --runs 5 --set recoil=0.01",
