@@ -15,7 +15,7 @@ use super::{Memory, OnCpu, PREPARED};
 use crate::Scalar;
 use crate::backend::{Lanes, MAX_LANES, Task};
 use crate::grid::Dynamics;
-use crate::grid::moves::{Moves, Tables};
+use crate::grid::moves::{Moves, Tables, Target};
 use crate::grid::shape::{Shape, wrapped};
 use crate::rng::Moment;
 
@@ -197,13 +197,11 @@ impl<const D: usize, M: Moves<D>> Task for Layers<'_, M, D> {
                 if exists.lane(lane).0 == 0 {
                     continue;
                 }
-                let (site, outcome) = memory.attempt(moves, picks, lane);
+                let is_origin = |site: Target<Scalar>| (key as u32 >> 5) | (site.bit.0 & 31) == 0;
                 // Unlike a branch, this costs the same whatever the outcome.
                 accepted[count] = key as u32;
-                count += outcome.accepted.0 as usize;
-                if M::ANCHORED && (key as u32 >> 5) | (site.bit.0 & 31) == 0 {
-                    found.lift = found.lift + outcome.lift;
-                }
+                count +=
+                    memory.attempt(moves, (picks, lane), is_origin, |lift| found.lift = found.lift + lift).0 as usize;
             }
             found.accepted.extend(&accepted[..count]);
         }

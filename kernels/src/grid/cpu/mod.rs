@@ -49,20 +49,30 @@ impl Memory<'_> {
         Scalar(self.words[index.0 as usize].load(Relaxed))
     }
 
-    /// Makes the attempt of one lane, and gives its site and its outcome.
+    /// Makes the attempt of one lane, and gives 1 if it was accepted. If its site `is_origin`, `lift` is told of that.
     #[inline(always)]
     fn attempt<const D: usize, M: Moves<D>>(
         self,
         moves: &M,
-        picks: &M::Pick<impl Lanes>,
-        lane: usize,
-    ) -> (Target<Scalar>, Outcome<Scalar>) {
+        (picks, lane): (&M::Pick<impl Lanes>, usize),
+        is_origin: impl FnOnce(Target<Scalar>) -> bool,
+        lift: impl FnOnce(Scalar),
+    ) -> Scalar {
         let pick = || M::map(picks, |lanes| lanes.lane(lane));
-        let site = moves.targets(&pick())[0];
         if moves.may_succeed(&pick(), |word| self.load(word)).0 == 0 {
-            return (site, Outcome { accepted: Scalar(0), lift: Scalar(0) });
+            Scalar(0)
+        } else if M::ANCHORED && is_origin(moves.targets(&pick())[0]) {
+            // Apart, so that no other attempt works out its lift.
+            let outcome = self.make(moves, &pick());
+            lift(outcome.lift);
+            outcome.accepted
+        } else {
+            self.make(moves, &pick()).accepted
         }
-        let pick = &pick();
+    }
+
+    #[inline(always)]
+    fn make<const D: usize, M: Moves<D>>(self, moves: &M, pick: &M::Pick<Scalar>) -> Outcome<Scalar> {
         let outcome = moves.attempt(pick, |word| self.load(word), |word| self.load(word + self.end), moves.table());
         for target in &moves.targets(pick)[..M::TARGETS] {
             let (word, flip) =
@@ -73,7 +83,7 @@ impl Memory<'_> {
                 word.fetch_xor(flip, Relaxed);
             }
         }
-        (site, outcome)
+        outcome
     }
 
     fn lift(self, system: u32, lift: Scalar) {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::{Memory, OnCpu, PREPARED, SHARED};
 use crate::backend::{Lanes, Task, pieces};
 use crate::grid::Dynamics;
-use crate::grid::moves::{Moves, Outcome};
+use crate::grid::moves::{Moves, Target};
 use crate::rng::Moment;
 use crate::{Divisor, Scalar};
 
@@ -99,10 +99,8 @@ impl<const D: usize, M: Moves<D>> Task for Regions<'_, M, D> {
                 for attempt in 0..per_block.min(steps - done) as usize {
                     for index in first..first + workers as usize {
                         let picks = &prepared[index / W::COUNT * per_block as usize + attempt];
-                        let (site, Outcome { lift, .. }) = memory.attempt(moves, picks, index % W::COUNT);
-                        if M::ANCHORED && site.off_origin(shape, Scalar(system)).0 == 0 {
-                            memory.lift(system, lift);
-                        }
+                        let is_origin = |site: Target<_>| site.off_origin(shape, Scalar(system)).0 == 0;
+                        memory.attempt(moves, (picks, index % W::COUNT), is_origin, |lift| memory.lift(system, lift));
                     }
                 }
             }
