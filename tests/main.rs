@@ -17,5 +17,6 @@ mod oracle;
 mod philox;
 mod physics;
 mod recorder;
+mod streams;
 mod translation;
 mod words;

@@ -1,18 +1,21 @@
 //! The command line: arguments in, a record out.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
-use clap::{Args, Parser, Subcommand};
+use clap::{ArgGroup, Args, Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 use spincheck_kernels::backend::Backend;
+use spincheck_kernels::rng::Algorithm;
 use spincheck_reports::{Folder, Record, Remark};
 use strum::VariantArray;
 
 use crate::devices::Pool;
 use crate::plan::{Job, Suite};
+use crate::rng::{Source, Trial};
+use crate::runner::drawn_seed;
 use crate::{Error, Plan, Result, Settings, Status, catalogue, machine};
 
 /// Times parallel simulations, and tests them for the bias that domain decomposition causes
@@ -42,6 +45,8 @@ enum Command {
     Run(Run),
     #[command(flatten)]
     Job(Box<Job>),
+    /// Test a stream of random numbers, or write one for another tester
+    Rng(Rng),
     /// Measure the false-alarm rate, coverage and power of the checks
     Calibrate {
         /// Check jobs in TOML, in place of the built-in ones
@@ -82,6 +87,29 @@ struct Run {
     seed: Option<u64>,
 }
 
+#[derive(Args)]
+#[command(group(ArgGroup::new("source").required(true).args(["rng", "stdin"])))]
+struct Rng {
+    /// A built-in generator
+    #[arg(long, value_name = "NAME", value_parser = crate::plan::named::<Algorithm>())]
+    rng: Option<Algorithm>,
+    /// Its seed [default: drawn, and recorded]
+    #[arg(long, conflicts_with = "stdin")]
+    seed: Option<u64>,
+    /// Read raw little-endian 32-bit words from standard input
+    #[arg(long)]
+    stdin: bool,
+    /// Write the generator's raw words to standard output without end, and test nothing
+    #[arg(long, conflicts_with_all = ["stdin", "words", "budget", "json", "out"])]
+    emit: bool,
+    /// The words that a pass takes
+    #[arg(long, default_value_t = Trial::default().words, value_parser = crate::plan::count)]
+    words: u64,
+    /// How long to read for
+    #[arg(long, default_value = "30s", value_parser = crate::plan::budget)]
+    budget: Duration,
+}
+
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
     let status = Cli::parse().execute().unwrap_or_else(|error| {
@@ -101,6 +129,7 @@ impl Cli {
             Command::Devices => {
                 return self.deliver_listing(Pool::probe(Backend::VARIANTS, &[], self.require_hardware)?.record());
             }
+            Command::Rng(rng) => return self.stream(rng),
             Command::Job(job) => (crate::prepare(&Plan { jobs: vec![(**job).clone()] }, &settings)?, self.out.clone()),
             Command::Calibrate { plan, seed, .. } => {
                 let plan = plan.as_deref().map_or_else(|| Suite::Calibration.plan(), Plan::read)?;
@@ -132,6 +161,22 @@ impl Cli {
         };
         spinner.finish_and_clear();
         self.deliver(&record, folder)
+    }
+
+    fn stream(&self, &Rng { rng, seed, emit, words, budget, .. }: &Rng) -> Result<Status> {
+        let (mut input, output) = (std::io::stdin().lock(), std::io::stdout());
+        if (rng.is_none() && input.is_terminal()) || (emit && output.is_terminal()) {
+            return Err(Error::Input("raw words do not suit a terminal; use a pipe or a file".into()));
+        }
+        let mut source = match rng {
+            Some(algorithm) => Source::built_in(algorithm, seed.map_or_else(|| drawn_seed().map(|seed| seed.0), Ok)?),
+            None => Source::bytes("standard input", &mut input),
+        };
+        if emit {
+            return source.emit(output.lock()).map(|()| Status::Success);
+        }
+        let folder = open(self.out.clone())?;
+        self.deliver(&crate::rng::test(&mut source, &Trial { words, budget, alpha: self.alpha })?, folder)
     }
 
     fn deliver_listing(&self, record: Record) -> Result<Status> {

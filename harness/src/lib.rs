@@ -21,6 +21,7 @@ mod devices;
 mod jobs;
 mod machine;
 pub mod plan;
+pub mod rng;
 mod runner;
 mod stats;
 mod status;

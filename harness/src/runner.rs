@@ -31,6 +31,15 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    pub(crate) fn check(&self) -> Result<()> {
+        if (1e-12..=0.5).contains(&self.alpha) {
+            return Ok(());
+        }
+        Err(Error::Input(format!("--alpha {} is not allowed; give a chance from 1e-12 to 0.5", self.alpha)))
+    }
+}
+
 /// A valid plan, with the devices for it.
 pub struct Prepared {
     jobs: Vec<Resolved>,
@@ -40,12 +49,7 @@ pub struct Prepared {
 
 /// Validates a plan, and looks for the devices that it needs.
 pub fn prepare(plan: &Plan, settings: &Settings) -> Result<Prepared> {
-    if !(1e-12..=0.5).contains(&settings.alpha) {
-        return Err(Error::Input(format!(
-            "--alpha {} is not allowed; give a chance from 1e-12 to 0.5",
-            settings.alpha
-        )));
-    }
+    settings.check()?;
     let seed = settings.seed.map_or_else(drawn_seed, |seed| Ok(Seed(seed)))?;
     let mut jobs = plan.jobs.iter().map(|job| Resolved::new(job, seed)).collect::<Result<Vec<_>>>()?;
     let allowed = if settings.backends.is_empty() { Backend::VARIANTS } else { &settings.backends };
@@ -64,7 +68,7 @@ pub fn prepare(plan: &Plan, settings: &Settings) -> Result<Prepared> {
 }
 
 /// Below 2⁵³, so that any reader of JSON keeps it whole.
-fn drawn_seed() -> Result<Seed> {
+pub(crate) fn drawn_seed() -> Result<Seed> {
     let bits = getrandom::u64().map_err(|error| Error::Device(format!("cannot draw a seed: {error}; give --seed")))?;
     Ok(Seed(bits >> 11))
 }

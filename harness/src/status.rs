@@ -22,16 +22,19 @@ pub enum Status {
 impl Status {
     /// The status of a command that made this record.
     pub fn of(record: &Record) -> Self {
+        let of_stream = |verdict| record.streams.iter().any(|found| found.verdict == verdict);
         if record.checks.iter().any(|check| check.is_finding())
+            || of_stream(Verdict::Biased)
             || record.calibrations.iter().any(|found| found.too_many_alarms)
         {
             Self::Finding
         } else if !record.failures.is_empty() {
             Self::CouldNotRun
-        } else if record
-            .checks
-            .iter()
-            .any(|check| check.verdict == Verdict::Inconclusive && check.expected == Expected::Pass)
+        } else if of_stream(Verdict::Inconclusive)
+            || record
+                .checks
+                .iter()
+                .any(|check| check.verdict == Verdict::Inconclusive && check.expected == Expected::Pass)
         {
             Self::Inconclusive
         } else {

@@ -4,7 +4,8 @@ use std::fmt;
 
 use crate::numbers::{digits, measured, signed_percent};
 use crate::{
-    Calibration, Case, Check, Estimate, Expected, Measured, Model, Param, Part, Record, Remark, Series, Timing, Verdict,
+    Calibration, Case, Check, Estimate, Expected, Measured, Model, Param, Part, Record, Remark, Series, StreamTest,
+    Timing, Verdict,
 };
 
 /// A long series shows only about this many of its times.
@@ -75,6 +76,16 @@ impl Case {
         ];
         let notes: Vec<String> = notes.into_iter().flatten().collect();
         if notes.is_empty() { self.backend.clone() } else { format!("{} ({})", self.backend, notes.join(", ")) }
+    }
+}
+
+impl Verdict {
+    pub(crate) fn tone(self) -> &'static str {
+        match self {
+            Self::Pass => "good",
+            Self::Biased => "bad",
+            Self::Inconclusive => "open",
+        }
     }
 }
 
@@ -219,6 +230,35 @@ pub(crate) fn matrix(check: &Check) -> Option<Table> {
         &["property", "holds", "figure"],
         rows.map(|(name, holds, figure)| vec![name.into(), holds.into(), figure]),
     ))
+}
+
+/// For each stream, the battery, and apart from it the physics.
+pub(crate) fn streams(record: &Record) -> Vec<Table> {
+    let row = |found: &StreamTest| {
+        let figure =
+            found.p_value.map(|p| format!("p = {}", digits(p, 2))).or(found.effect.map(|found| effect(found, true)));
+        let cells = [
+            found.verdict.to_string(),
+            found.test.clone(),
+            figure.unwrap_or_default(),
+            digits(found.words as f64, 2),
+            found.reason.clone(),
+        ];
+        Row { cells: cells.into(), tone: found.verdict.tone() }
+    };
+    let title = |found: &StreamTest| {
+        let seed = found.seed.map(|seed| format!(", seed {seed}")).unwrap_or_default();
+        format!(
+            "{}{seed}: {}",
+            found.rng,
+            if found.in_physics { "the critical Ising model on 16x16" } else { "the battery" }
+        )
+    };
+    let table = |(title, tests): (String, Vec<&StreamTest>)| Table {
+        rows: tests.into_iter().map(row).collect(),
+        ..Table::new(title, &["verdict", "test", "found", "words", "grounds"], [])
+    };
+    grouped(&record.streams, title).into_iter().map(table).collect()
 }
 
 pub(crate) fn calibrations(record: &Record) -> Table {
@@ -368,7 +408,9 @@ pub(crate) fn model(model: &Model) -> Table {
 /// The checks in a sentence.
 pub(crate) fn tally(record: &Record) -> String {
     let count = |expected, matches: fn(Verdict) -> bool| {
-        record.checks.iter().filter(|check| check.expected == expected && matches(check.verdict)).count()
+        let of_streams = record.streams.iter().map(|found| (Expected::Pass, found.verdict));
+        let all = record.checks.iter().map(|check| (check.expected, check.verdict)).chain(of_streams);
+        all.filter(|found| found.0 == expected && matches(found.1)).count()
     };
     let counts = [
         (count(Expected::Pass, |verdict| verdict == Verdict::Biased), "biased"),

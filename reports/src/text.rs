@@ -12,6 +12,7 @@ pub fn text(record: &Record) -> String {
         .chain(tables::parts(record).into_iter().filter(|_| record.timings.is_empty()))
         .chain(record.checks.iter().filter_map(tables::matrix).filter(|_| record.timings.is_empty()))
         .chain(tables::checks(record))
+        .chain(tables::streams(record))
         .chain([tables::calibrations(record)])
         .chain(
             [tables::remarks("Skipped", &record.skipped)]

@@ -11,8 +11,8 @@ use clap::{ArgGroup, Args, Subcommand, ValueEnum, value_parser};
 use spincheck_kernels::backend::{Backend, InstructionSet};
 use spincheck_reports::Expected;
 
-pub(crate) use values::tolerance;
 pub use values::{MAX_TIMES, Size, Times};
+pub(crate) use values::{budget, count, tolerance};
 
 use crate::Result;
 

@@ -4,6 +4,7 @@ pub mod kaufman;
 mod kinetics;
 mod measure;
 mod rule;
+pub mod serial;
 
 use spincheck_kernels::Result;
 use spincheck_kernels::backend::Engine;

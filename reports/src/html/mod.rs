@@ -79,13 +79,25 @@ pub fn html(record: &Record) -> io::Result<String> {
             record.checks.iter().flat_map(pictures::of_matrix).collect(),
             record.checks.iter().filter_map(tables::matrix).collect(),
         ),
+        section(
+            "Random numbers",
+            "A stream can fail the battery and leave the physics alone.",
+            vec![],
+            tables::streams(record),
+        ),
         section("Calibration", "", vec![], vec![tables::calibrations(record)]),
         section("Speed", speed, charts::speed(record)?, tables::timings(record)),
         section("Series", "Means over runs, with standard errors.", series_charts, series_tables),
         section("Models", "", vec![], record.models.iter().map(tables::model).collect()),
         section("Machine", "", vec![], vec![tables::devices(record), tables::remarks("Skipped", &record.skipped)]),
     ];
-    let tones: Vec<_> = record.checks.iter().map(Check::tone).chain(record.failures.iter().map(|_| "bad")).collect();
+    let tones: Vec<_> = record
+        .checks
+        .iter()
+        .map(Check::tone)
+        .chain(record.streams.iter().map(|found| found.verdict.tone()))
+        .chain(record.failures.iter().map(|_| "bad"))
+        .collect();
     let page = Page {
         record,
         tone: ["bad", "open", "good"].into_iter().find(|tone| tones.contains(tone)).unwrap_or_default(),

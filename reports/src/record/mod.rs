@@ -2,6 +2,7 @@
 
 mod check;
 mod series;
+mod stream;
 mod timing;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use check::*;
 pub use series::*;
+pub use stream::*;
 pub use timing::*;
 
 /// The version of the record's format.
@@ -32,6 +34,9 @@ pub struct Record {
     pub series: Vec<Series>,
     /// From `calibrate`.
     pub calibrations: Vec<Calibration>,
+    /// From `rng`.
+    #[serde(default)]
+    pub streams: Vec<StreamTest>,
     /// Backends that are absent.
     pub skipped: Vec<Remark>,
     /// Jobs that could not run.
@@ -45,7 +50,11 @@ pub struct Record {
 impl Record {
     /// Whether any job came to something.
     pub fn has_results(&self) -> bool {
-        !(self.timings.is_empty() && self.checks.is_empty() && self.series.is_empty() && self.calibrations.is_empty())
+        !(self.timings.is_empty()
+            && self.checks.is_empty()
+            && self.series.is_empty()
+            && self.calibrations.is_empty()
+            && self.streams.is_empty())
     }
 
     /// The record as JSON.

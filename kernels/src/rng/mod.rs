@@ -4,6 +4,10 @@
 //! address is seed, system, time, place, purpose and draw, never a thread, so every backend and every cut of
 //! a lattice sees the same numbers. The generator is that of Salmon, Moraes, Dror and Shaw (SC 2011).
 
+mod algorithms;
+
+pub use algorithms::{Algorithm, Sequence};
+
 use crate::{Scalar, Word};
 
 const MULTIPLIERS: [u32; 2] = [0xD251_1F53, 0xCD9E_8D57];
