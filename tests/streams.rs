@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::process::Stdio;
 
 use proptest::prelude::*;
-use spincheck::reports::{Record, Verdict};
+use spincheck::reports::{Group, Record, Verdict};
 use spincheck::rng::{Source, Trial};
 use spincheck_kernels::Scalar;
 use spincheck_kernels::rng::{Algorithm, Purpose};
@@ -107,7 +107,43 @@ fn failures(record: &Record) -> Vec<&str> {
 #[test]
 fn philox_passes_and_the_twister_is_only_linear() {
     assert_eq!(record("rng --rng philox", 0).streams.len(), 12);
-    assert_eq!(failures(&record("rng --rng mt19937 --words 7e7", 1)), ["linear-complexity"]);
+    let twister = record("rng --rng mt19937 --words 7e7", 1);
+    assert_eq!(failures(&twister), ["linear-complexity"]);
+    assert!(twister.streams.iter().all(|found| found.known == (found.verdict == Verdict::Biased)));
+}
+
+#[test]
+fn distinct_streams_pass_and_each_bad_seeding_is_caught_across_them() {
+    let sound = record("rng --rng philox --streams 100 --budget 10m", 0);
+    assert_eq!((sound.streams.len(), sound.skipped.len()), (20, 1));
+    for (options, test) in [
+        ("philox --seeding same", "overlap"),
+        ("xoshiro256 --seeding shifted", "overlap"),
+        ("philox --seeding seed-plus-rank", "overlap"),
+        ("lcg64 --seeding consecutive", "serial"),
+    ] {
+        let found = record(&format!("rng --rng {options} --streams 5 --words 7e7 --budget 10m"), 1).streams;
+        let found = found.iter().find(|found| found.group == Group::Across && found.test == test).unwrap();
+        assert_eq!(found.verdict, Verdict::Biased, "{options}");
+    }
+}
+
+#[test]
+fn a_linear_lowest_bit_shows_once_the_width_of_the_words_is_given() {
+    // Vigna's xorshift128+.
+    let mut state = [0x9E37_79B9_7F4A_7C15u64, 0xD1B5_4A32_D192_ED03];
+    let mut next = || {
+        let shifted = state[0] ^ state[0] << 23;
+        state = [state[1], shifted ^ state[1] ^ shifted >> 18 ^ state[1] >> 5];
+        state[0].wrapping_add(state[1]).to_le_bytes()
+    };
+    let bytes: Vec<u8> = (0..1 << 19).flat_map(|_| next()).collect();
+    let caught = |bits| {
+        let mut reader = bytes.as_slice();
+        let mut source = Source::bytes("xorshift128+", &mut reader, 1, bits).unwrap();
+        failures(&spincheck::rng::test(&mut source, &Trial::default()).unwrap()).contains(&"linear-complexity")
+    };
+    assert_eq!([32, 64].map(caught), [false, true]);
 }
 
 #[test]
@@ -139,8 +175,15 @@ impl rand_core::RngCore for Lopsided {
 #[test]
 fn the_library_tests_any_generator_and_a_lopsided_one_biases_all_the_physics() {
     let trial = Trial { words: 1 << 26, budget: std::time::Duration::from_secs(600), ..Trial::default() };
-    let record = spincheck::rng::test(&mut Source::generator("lopsided", &mut Lopsided(1, false)), &trial).unwrap();
-    assert!(record.streams.iter().filter(|found| found.in_physics).all(|found| found.verdict == Verdict::Biased));
+    let record =
+        spincheck::rng::test(&mut Source::generators("lopsided", [Lopsided(1, false)]).unwrap(), &trial).unwrap();
+    assert!(
+        record
+            .streams
+            .iter()
+            .filter(|found| found.group == Group::Physics)
+            .all(|found| found.verdict == Verdict::Biased)
+    );
 }
 
 #[test]

@@ -14,7 +14,7 @@ use strum::VariantArray;
 
 use crate::devices::Pool;
 use crate::plan::{Job, Suite};
-use crate::rng::{Source, Trial};
+use crate::rng::{Seeding, Source, Trial};
 use crate::runner::drawn_seed;
 use crate::{Error, Plan, Result, Settings, Status, catalogue, machine};
 
@@ -45,7 +45,7 @@ enum Command {
     Run(Run),
     #[command(flatten)]
     Job(Box<Job>),
-    /// Test a stream of random numbers, or write one for another tester
+    /// Test streams of random numbers, or write them for another tester
     Rng(Rng),
     /// Measure the false-alarm rate, coverage and power of the checks
     Calibrate {
@@ -96,13 +96,22 @@ struct Rng {
     /// Its seed [default: drawn, and recorded]
     #[arg(long, conflicts_with = "stdin")]
     seed: Option<u64>,
-    /// Read raw little-endian 32-bit words from standard input
+    /// How its streams are started; all but the first are known mistakes
+    #[arg(long, value_name = "WAY", default_value = "distinct", conflicts_with = "stdin", value_parser = crate::plan::named::<Seeding>())]
+    seeding: Seeding,
+    /// Read raw little-endian words from standard input
     #[arg(long)]
     stdin: bool,
+    /// The bits of each word read: 32 or 64
+    #[arg(long, value_name = "BITS", default_value_t = 32, conflicts_with = "rng")]
+    word: usize,
+    /// How many streams give a word each in turn
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    streams: usize,
     /// Write the generator's raw words to standard output without end, and test nothing
     #[arg(long, conflicts_with_all = ["stdin", "words", "budget", "json", "out"])]
     emit: bool,
-    /// The words that a pass takes
+    /// The 32-bit words that a pass takes, from all streams together
     #[arg(long, default_value_t = Trial::default().words, value_parser = crate::plan::count)]
     words: u64,
     /// How long to read for
@@ -163,14 +172,19 @@ impl Cli {
         self.deliver(&record, folder)
     }
 
-    fn stream(&self, &Rng { rng, seed, emit, words, budget, .. }: &Rng) -> Result<Status> {
+    fn stream(&self, &Rng { rng, seed, seeding, word, streams, emit, words, budget, .. }: &Rng) -> Result<Status> {
         let (mut input, output) = (std::io::stdin().lock(), std::io::stdout());
         if (rng.is_none() && input.is_terminal()) || (emit && output.is_terminal()) {
             return Err(Error::Input("raw words do not suit a terminal; use a pipe or a file".into()));
         }
         let mut source = match rng {
-            Some(algorithm) => Source::built_in(algorithm, seed.map_or_else(|| drawn_seed().map(|seed| seed.0), Ok)?),
-            None => Source::bytes("standard input", &mut input),
+            Some(algorithm) => Source::built_in(
+                algorithm,
+                seed.map_or_else(|| drawn_seed().map(|seed| seed.0), Ok)?,
+                streams,
+                seeding,
+            )?,
+            None => Source::bytes("standard input", &mut input, streams, word)?,
         };
         if emit {
             return source.emit(output.lock()).map(|()| Status::Success);

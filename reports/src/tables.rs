@@ -4,8 +4,8 @@ use std::fmt;
 
 use crate::numbers::{digits, measured, signed_percent};
 use crate::{
-    Calibration, Case, Check, Estimate, Expected, Measured, Model, Param, Part, Record, Remark, Series, StreamTest,
-    Timing, Verdict,
+    Calibration, Case, Check, Estimate, Expected, Group, Measured, Model, Param, Part, Record, Remark, Series,
+    StreamTest, Timing, Verdict,
 };
 
 /// A long series shows only about this many of its times.
@@ -232,7 +232,7 @@ pub(crate) fn matrix(check: &Check) -> Option<Table> {
     ))
 }
 
-/// For each stream, the battery, and apart from it the physics.
+/// For each generator, its groups of tests.
 pub(crate) fn streams(record: &Record) -> Vec<Table> {
     let row = |found: &StreamTest| {
         let figure =
@@ -242,17 +242,18 @@ pub(crate) fn streams(record: &Record) -> Vec<Table> {
             found.test.clone(),
             figure.unwrap_or_default(),
             digits(found.words as f64, 2),
-            found.reason.clone(),
+            format!("{}{}", found.reason, if found.known { "; a known failure" } else { "" }),
         ];
         Row { cells: cells.into(), tone: found.verdict.tone() }
     };
     let title = |found: &StreamTest| {
         let seed = found.seed.map(|seed| format!(", seed {seed}")).unwrap_or_default();
-        format!(
-            "{}{seed}: {}",
-            found.rng,
-            if found.in_physics { "the critical Ising model on 16x16" } else { "the battery" }
-        )
+        let group = match found.group {
+            Group::Along => "the battery".into(),
+            Group::Across => format!("across {} streams of 32 bits", found.streams),
+            Group::Physics => "the critical Ising model on 16x16".into(),
+        };
+        format!("{}{seed}: {group}", found.rng)
     };
     let table = |(title, tests): (String, Vec<&StreamTest>)| Table {
         rows: tests.into_iter().map(row).collect(),

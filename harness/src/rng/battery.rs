@@ -208,7 +208,7 @@ impl Test for Ranks {
 struct Complexity(usize);
 
 /// Over twice the state of the Mersenne Twister.
-const COMPLEXITY_BITS: usize = 45_000;
+pub const COMPLEXITY_BITS: usize = 45_000;
 
 impl Test for Complexity {
     fn take(&mut self, block: &[u32], number: u64) {
@@ -259,7 +259,7 @@ mod tests {
     /// Each test's p-value for a block of Philox, after `spoil`.
     fn p_values(seed: u64, spoil: impl Fn(&mut [u32])) -> Vec<(&'static str, f64)> {
         let mut block = vec![0; BLOCK];
-        Sequence::seeded(Algorithm::Philox, Seed(seed)).fill(&mut block);
+        Sequence::seeded(Algorithm::Philox, Seed(seed), 0).fill(&mut block);
         spoil(&mut block);
         let judge = |(name, mut test): (_, Box<dyn Test>)| {
             test.take(&block, 0);

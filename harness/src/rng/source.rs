@@ -1,52 +1,93 @@
-//! Where the words of a stream come from.
+//! Where the words come from.
 
+use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 
 use rand_core::RngCore;
-use spincheck_kernels::rng::{Algorithm, Seed, Sequence};
+use spincheck_kernels::rng::Algorithm;
 
+use super::Seeding;
 use super::battery::BLOCK;
 use crate::{Error, Result};
 
-/// A stream of 32-bit words. It is read once, and never rewound or padded.
+/// More would leave each stream too few words in a row in a block.
+const MAX_STREAMS: usize = 1024;
+
+/// Interleaved streams of 32-bit words, or just one. They are read once, and never rewound or padded.
 pub struct Source<'a> {
     pub(super) name: String,
-    pub(super) seed: Option<u64>,
+    pub(super) built_in: Option<(Algorithm, u64)>,
+    /// A stream of 64-bit words counts as two: its low halves, and its high ones.
+    pub(super) streams: usize,
     words: Words<'a>,
 }
 
+/// Overwrites words with the next ones of a stream.
+type Fill<'a> = Box<dyn FnMut(&mut [u32]) + 'a>;
+
 enum Words<'a> {
-    BuiltIn(Sequence),
-    Generator(&'a mut dyn RngCore),
+    /// With the words that are already interleaved.
+    Generators(Vec<Fill<'a>>, VecDeque<u32>),
     /// With room for a block.
     Bytes(&'a mut dyn Read, Vec<u8>),
 }
 
+fn allowed(streams: usize) -> Result<usize> {
+    let refusal = || Error::Input(format!("--streams must be from 1 to {MAX_STREAMS}; test a group of neighbours"));
+    Some(streams).filter(|streams| (1..=MAX_STREAMS).contains(streams)).ok_or_else(refusal)
+}
+
 impl<'a> Source<'a> {
-    /// One of the generators that `--rng` names.
-    pub fn built_in(algorithm: Algorithm, seed: u64) -> Self {
-        Self {
-            name: algorithm.to_string(),
-            seed: Some(seed),
-            words: Words::BuiltIn(Sequence::seeded(algorithm, Seed(seed))),
+    fn of(name: String, fills: Vec<Fill<'a>>) -> Result<Self> {
+        let streams = allowed(fills.len())?;
+        Ok(Self { name, built_in: None, streams, words: Words::Generators(fills, VecDeque::new()) })
+    }
+
+    /// Streams of one of the generators that `--rng` names.
+    pub fn built_in(algorithm: Algorithm, seed: u64, streams: usize, seeding: Seeding) -> Result<Self> {
+        if seeding != Seeding::Distinct && streams < 3 {
+            return Err(Error::Input(format!("--seeding {seeding} takes --streams 3 or more")));
         }
+        let fill = |stream| {
+            let mut sequence = seeding.sequence(algorithm, seed, stream as u32);
+            Box::new(move |words: &mut [u32]| sequence.fill(words)) as Fill
+        };
+        let name = if streams == 1 { algorithm.to_string() } else { format!("{algorithm}, {seeding} seeding") };
+        Ok(Self { built_in: Some((algorithm, seed)), ..Self::of(name, (0..allowed(streams)?).map(fill).collect())? })
     }
 
-    /// Any generator, by its `next_u32`.
-    pub fn generator(name: &str, generator: &'a mut dyn RngCore) -> Self {
-        Self { name: name.into(), seed: None, words: Words::Generator(generator) }
+    /// A stream from each of these, by its `next_u32`.
+    pub fn generators(name: &str, generators: impl IntoIterator<Item = impl RngCore + 'a>) -> Result<Self> {
+        fn fill<'a>(mut generator: impl RngCore + 'a) -> Fill<'a> {
+            Box::new(move |words| words.fill_with(|| generator.next_u32()))
+        }
+        Self::of(name.into(), generators.into_iter().take(MAX_STREAMS + 1).map(fill).collect())
     }
 
-    /// Raw bytes, as little-endian words.
-    pub fn bytes(name: &str, reader: &'a mut dyn Read) -> Self {
-        Self { name: name.into(), seed: None, words: Words::Bytes(reader, Vec::new()) }
+    /// Raw little-endian words of 32 or 64 bits, one from each stream in turn.
+    pub fn bytes(name: &str, reader: &'a mut dyn Read, streams: usize, bits: usize) -> Result<Self> {
+        if ![32, 64].contains(&bits) {
+            return Err(Error::Input("--word must be 32 or 64".into()));
+        }
+        let streams = allowed(streams)? * bits / 32;
+        Ok(Self { name: name.into(), built_in: None, streams, words: Words::Bytes(reader, Vec::new()) })
     }
 
-    /// Fills a block. If the stream ends first, it gives the bytes that there were.
+    /// Fills a block. If the input ends first, it gives the bytes that there were.
     pub(super) fn fill(&mut self, block: &mut [u32]) -> Result<Option<usize>> {
         match &mut self.words {
-            Words::BuiltIn(sequence) => sequence.fill(block),
-            Words::Generator(generator) => block.fill_with(|| generator.next_u32()),
+            Words::Generators(fills, ready) => {
+                let rows = block.len().saturating_sub(ready.len()).div_ceil(fills.len());
+                let (mut column, first) = (vec![0; rows], ready.len());
+                ready.resize(first + rows * fills.len(), 0);
+                let table = &mut ready.make_contiguous()[first..];
+                for (stream, fill) in fills.iter_mut().enumerate() {
+                    fill(&mut column);
+                    table.chunks_exact_mut(self.streams).zip(&column).for_each(|(row, &word)| row[stream] = word);
+                }
+                block.copy_from_slice(&ready.make_contiguous()[..block.len()]);
+                ready.drain(..block.len());
+            }
             Words::Bytes(reader, bytes) => {
                 bytes.clear();
                 let read = reader.take(4 * block.len() as u64).read_to_end(bytes);

@@ -157,11 +157,17 @@ pub struct Sequence {
 }
 
 impl Sequence {
-    /// With every word of its state drawn by Philox.
-    pub fn seeded(algorithm: Algorithm, seed: Seed) -> Self {
+    /// With every word of its state drawn by Philox, from the seed and the number of the stream.
+    pub fn seeded(algorithm: Algorithm, seed: Seed, stream: u32) -> Self {
         let (zero, moment) = (Scalar(0), Moment::new(seed, 0, Scalar(0)));
-        let words = (0..).flat_map(|place| moment.stream(Purpose::Start(0), zero, Scalar(place)).block(zero));
+        let words = (0..).flat_map(|place| moment.stream(Purpose::Start(0), Scalar(stream), Scalar(place)).block(zero));
         Self { algorithm, state: words.take(algorithm.words()).collect(), ready: Vec::new() }
+    }
+
+    /// With so much added to the first word of its state.
+    pub fn raised(mut self, by: u32) -> Self {
+        self.state[0] = self.state[0] + by;
+        self
     }
 
     /// Overwrites `words` with its next ones.

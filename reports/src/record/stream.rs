@@ -4,17 +4,34 @@ use serde::{Deserialize, Serialize};
 
 use super::{Estimate, Verdict};
 
-/// One test of a stream of random words.
+/// What a test of random words looks at.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Group {
+    /// The words of each stream in a row.
+    #[default]
+    Along,
+    /// The streams side by side.
+    Across,
+    /// A simulation with an exact result.
+    Physics,
+}
+
+/// One test of streams of random words.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct StreamTest {
     /// The generator, or where its words came from.
     pub rng: String,
     /// Its seed, if it is built in.
     pub seed: Option<u64>,
+    /// The streams of 32-bit words. One of 64-bit words counts as two.
+    pub streams: usize,
     /// The test's name.
     pub test: String,
-    /// Whether it is a simulation with an exact result, or else part of the battery.
-    pub in_physics: bool,
+    /// What it looks at.
+    pub group: Group,
+    /// Whether the generator is known to fail it.
+    pub known: bool,
     /// What it found.
     pub verdict: Verdict,
     /// Of the battery: the chance of so extreme a stream, or a bound on it.
