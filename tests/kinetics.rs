@@ -1,7 +1,7 @@
 //! Verdicts on kinetics. The known effects come from plain serial emulations of the schemes, at 256².
 
 use spincheck::reports::Verdict::{Biased, Inconclusive, Pass};
-use spincheck::reports::{Check, Part, Record};
+use spincheck::reports::{Check, Expected, Part, Record};
 
 use crate::binary::record;
 
@@ -133,7 +133,8 @@ fn a_survey_names_the_fastest_scheme_within_its_tolerance() {
 #[test]
 fn calibration_finds_few_false_alarms_and_power_that_grows_with_the_fault() {
     let found = record("calibrate --repeats 12 --alpha 0.05", 0).calibrations;
-    let power: Vec<f64> = found.iter().filter(|job| job.coverage.is_none()).map(|job| job.alarms.value).collect();
+    let power: Vec<f64> =
+        found.iter().filter(|job| job.expected == Expected::Biased).map(|job| job.alarms.value).collect();
     assert!(found.iter().filter_map(|job| job.coverage).all(|coverage| coverage > 0.9));
     assert!(power[0] == 1.0 && power[3] < 1.0, "{power:?}");
 }
