@@ -15,7 +15,7 @@ use strum::VariantArray;
 use crate::devices::Pool;
 use crate::plan::{Job, Suite};
 use crate::rng::{Seeding, Source, Trial};
-use crate::runner::drawn_seed;
+use crate::runner::given_or_drawn;
 use crate::{Error, Plan, Result, Settings, Status, catalogue, machine};
 
 /// Times parallel simulations, and tests them for the bias that domain decomposition causes
@@ -178,12 +178,7 @@ impl Cli {
             return Err(Error::Input("raw words do not suit a terminal; use a pipe or a file".into()));
         }
         let mut source = match rng {
-            Some(algorithm) => Source::built_in(
-                algorithm,
-                seed.map_or_else(|| drawn_seed().map(|seed| seed.0), Ok)?,
-                streams,
-                seeding,
-            )?,
+            Some(algorithm) => Source::built_in(algorithm, given_or_drawn(seed)?.0, streams, seeding)?,
             None => Source::bytes("standard input", &mut input, streams, word)?,
         };
         if emit {

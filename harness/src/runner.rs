@@ -50,7 +50,7 @@ pub struct Prepared {
 /// Validates a plan, and looks for the devices that it needs.
 pub fn prepare(plan: &Plan, settings: &Settings) -> Result<Prepared> {
     settings.check()?;
-    let seed = settings.seed.map_or_else(drawn_seed, |seed| Ok(Seed(seed)))?;
+    let seed = given_or_drawn(settings.seed)?;
     let mut jobs = plan.jobs.iter().map(|job| Resolved::new(job, seed)).collect::<Result<Vec<_>>>()?;
     let allowed = if settings.backends.is_empty() { Backend::VARIANTS } else { &settings.backends };
     jobs.retain(|job| job.case.backend.is_none_or(|backend| allowed.contains(&backend)));
@@ -67,8 +67,11 @@ pub fn prepare(plan: &Plan, settings: &Settings) -> Result<Prepared> {
     Ok(Prepared { jobs, pool, settings: settings.clone() })
 }
 
-/// Below 2⁵³, so that any reader of JSON keeps it whole.
-pub(crate) fn drawn_seed() -> Result<Seed> {
+/// A drawn seed is below 2⁵³, so that any reader of JSON keeps it whole.
+pub(crate) fn given_or_drawn(seed: Option<u64>) -> Result<Seed> {
+    if let Some(seed) = seed {
+        return Ok(Seed(seed));
+    }
     let bits = getrandom::u64().map_err(|error| Error::Device(format!("cannot draw a seed: {error}; give --seed")))?;
     Ok(Seed(bits >> 11))
 }

@@ -19,6 +19,7 @@ mod overlap;
 mod seeding;
 mod source;
 
+use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
@@ -67,7 +68,7 @@ enum Kind {
 
 impl Running {
     fn is_decided(&self) -> bool {
-        !self.found.is_empty() && self.found.iter().all(|found| found.verdict == Verdict::Biased)
+        self.found.iter().all(|found| found.verdict == Verdict::Biased)
     }
 
     fn take(&mut self, block: &[u32], number: u64) {
@@ -141,6 +142,16 @@ fn tests(streams: usize) -> (Vec<Running>, Vec<Remark>) {
     (tests.into_iter().map(|(kind, in_turn)| Running { kind, in_turn, found: Vec::new() }).collect(), skipped)
 }
 
+/// Interleaved words, with those of each stream brought together.
+fn stream_by_stream(block: &[u32], streams: usize) -> Cow<'_, [u32]> {
+    if streams == 1 {
+        return block.into();
+    }
+    let mut along = Vec::with_capacity(block.len());
+    (0..streams).for_each(|stream| along.extend(block[stream..].iter().step_by(streams)));
+    along.into()
+}
+
 /// Runs every test that suits a source.
 pub fn test(source: &mut Source, trial: &Trial) -> Result<Record> {
     Settings { alpha: trial.alpha, ..Settings::default() }.check()?;
@@ -168,8 +179,7 @@ pub fn test(source: &mut Source, trial: &Trial) -> Result<Record> {
             break;
         }
         blocks += 1;
-        let mut along = Vec::with_capacity(BLOCK);
-        (0..source.streams).for_each(|stream| along.extend(block[stream..].iter().step_by(source.streams)));
+        let along = stream_by_stream(&block, source.streams);
         tests.par_iter_mut().filter(|test| !test.is_decided()).for_each(|test| {
             test.take(if test.in_turn { &block } else { &along }, blocks - 1);
             if blocks.is_power_of_two() {
