@@ -2,7 +2,7 @@
 
 use spincheck_kernels::backend::{Cpu, Engine};
 use spincheck_kernels::grid::{Clock, Grid, Scheme, Spec, Stencil};
-use spincheck_kernels::rng::Seed;
+use spincheck_kernels::rng::{Rng, Seed};
 use spincheck_kernels::rule::{Neighbours, Proposal, Rule};
 use spincheck_kernels::{Result, Word};
 
@@ -50,7 +50,7 @@ fn assert_one_trajectory<const D: usize>(size: [u32; D]) -> Result<()> {
         let run = |engine| -> Result<_> {
             let mut grid = Grid::of_flips(
                 Lopsided,
-                Spec { size, runs: 3, scheme, stencil: Stencil::Flip, seed: Seed(1) },
+                Spec { size, runs: 3, scheme, stencil: Stencil::Flip, rng: Rng::philox(Seed(1)) },
                 true,
                 engine,
             )?;
@@ -93,7 +93,7 @@ fn assert_attempts_are_spread<const D: usize>(size: [u32; D]) -> Result<()> {
     for (scheme, escape) in SCHEMES.into_iter().zip(escapes) {
         let mut grid = Grid::of_flips(
             Coin([1.0, 0.0]),
-            Spec { size, runs, scheme, stencil: Stencil::Flip, seed: Seed(1) },
+            Spec { size, runs, scheme, stencil: Stencil::Flip, rng: Rng::philox(Seed(1)) },
             false,
             cpu()?,
         )?;

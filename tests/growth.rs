@@ -3,7 +3,7 @@
 use spincheck::reports::Series;
 use spincheck_kernels::Result;
 use spincheck_kernels::backend::{Cpu, Engine};
-use spincheck_kernels::rng::Seed;
+use spincheck_kernels::rng::{Rng, Seed};
 use spincheck_models::Params;
 
 use crate::binary::record;
@@ -92,7 +92,7 @@ fn the_observables_are_those_of_the_heights() -> Result<()> {
     let model = spincheck_models::find("kpz")?;
     let (width, height) = (42, 10);
     let setup = model.configure(&[width, height], 1, &Params::parse(model.about().keys, ["s=5"])?, None)?;
-    let start = || setup.start(Engine::Cpu(Cpu::new(Some(1), None)?), Seed(1), 1);
+    let start = || setup.start(Engine::Cpu(Cpu::new(Some(1), None)?), Rng::philox(Seed(1)), 1);
     let (width, count) = (width as usize, (width * height) as usize);
     let mut surfaces: Vec<Vec<f64>> = Vec::new();
     start()?.snapshots(&[5, 40], &mut |_, bits| {

@@ -133,6 +133,37 @@ fn every_scheme_of_the_gas_gives_one_hash() {
     }
 }
 
+/// Each generator takes a turn, and each way of supplying words meets each kind of kernel.
+#[test]
+fn every_generator_gives_one_hash() {
+    for case in [
+        "xorwow --size 330x44 --runs 2",
+        "mt19937 --size 330x44 --runs 2",
+        "philox-7-rounds --size 330x44",
+        "r250 --size 4 --runs 3 --set rule=heat-bath",
+        "lcg64 --size 24 --runs 101",
+        "philox --seeding shifted --size 24",
+    ] {
+        assert_same_everywhere(&format!("--rng {case} --scheme checkerboard --at 70"), &[1, 3]);
+    }
+    for case in [
+        "tinymt32 --scheme sequential --size 6x10 --runs 70",
+        "xoshiro256 --scheme sequential --size 200",
+        "parisi-rapuano --scheme sequential --size 200",
+        "lcg32 --scheme two-layer:tile=128,inner=2 --size 128",
+        "r250 --scheme tiled:tile=4,hits=single --size 40 --runs 2",
+        "xorwow --scheme two-layer --size 512x768 --model kpz",
+        "mt19937 --scheme tiled:tile=12 --size 600x240 --model kpz --set q=0.3",
+        "randu --scheme dead-border:tile=16 --size 48 --model fcc-kmc --set recoil=0.01",
+        "lcg64 --scheme two-layer:tile=128 --size 128 --model fcc-kmc",
+        "parisi-rapuano --scheme two-layer --size 64 --runs 3 --model fcc-kmc",
+        "philox-4-rounds --scheme exact --size 32 --model fcc-kmc",
+        "philox-7-rounds --size 64 --model kpz",
+    ] {
+        assert_same_everywhere(&format!("--rng {case} --at 3"), &[1]);
+    }
+}
+
 #[test]
 fn measuring_leaves_the_trajectory_alone_and_is_the_same_on_every_gpu() {
     let case = "sim --model ising2d --size 26 --runs 50 --set h=0.1 --until 600 --every 2";

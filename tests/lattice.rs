@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use spincheck_kernels::backend::{Cpu, Engine, InstructionSet};
 use spincheck_kernels::lattice::{Lattice, Scheme, Spec};
-use spincheck_kernels::rng::Seed;
+use spincheck_kernels::rng::{Rng, Seed};
 use spincheck_kernels::rule::{Neighbours, Proposal, Rule};
 use spincheck_kernels::{Bits, Result, Word};
 
@@ -72,7 +72,7 @@ fn layouts() -> impl Strategy<Value = (Spec, u32)> {
     let scheme = prop_oneof![3 => Just(Scheme::Checkerboard), 1 => Just(Scheme::AllAtOnce)];
     let (runs, slabs) = (prop_oneof![Just(1), 2..40u32], prop_oneof![Just(1), 2..9u32]);
     (edge(), edge(), runs, scheme, any::<u64>(), slabs).prop_map(|(width, height, runs, scheme, seed, slabs)| {
-        (Spec { size: [width, height], runs, scheme, random_start: true, seed: Seed(seed) }, slabs)
+        (Spec { size: [width, height], runs, scheme, random_start: true, rng: Rng::philox(Seed(seed)) }, slabs)
     })
 }
 
@@ -133,7 +133,7 @@ impl<const D: usize> Rule<D> for Coin {
 }
 
 fn coin(chances: [f64; 2], size: [u32; 2], runs: u32, scheme: Scheme, random_start: bool) -> Result<Lattice> {
-    let spec = Spec { size, runs, scheme, random_start, seed: Seed(1) };
+    let spec = Spec { size, runs, scheme, random_start, rng: Rng::philox(Seed(1)) };
     Lattice::start(Coin(chances), spec, Engine::Cpu(Cpu::new(None, None)?), 1)
 }
 
@@ -172,7 +172,8 @@ fn chances_of_zero_and_one_are_exact() -> Result<()> {
 
 #[test]
 fn many_threads_share_one_lattice_through_many_short_calls() -> Result<()> {
-    let spec = Spec { size: [64, 256], runs: 1, scheme: Scheme::Checkerboard, random_start: true, seed: Seed(1) };
+    let spec =
+        Spec { size: [64, 256], runs: 1, scheme: Scheme::Checkerboard, random_start: true, rng: Rng::philox(Seed(1)) };
     let hash = |threads, slabs| {
         let mut lattice = Lattice::start(Coin([0.3, 0.6]), spec, Engine::Cpu(Cpu::new(Some(threads), None)?), slabs)?;
         (0..300).try_for_each(|_| lattice.advance(1))?;

@@ -8,6 +8,7 @@ mod dumps;
 mod equipment;
 mod gas;
 mod gas_checks;
+mod generators;
 mod grid;
 mod growth;
 mod hashes;

@@ -5,7 +5,7 @@ use spincheck::reports::{Check, Matrix};
 use spincheck_kernels::backend::Cpu;
 use spincheck_kernels::grid::{Clock, Gas, Scheme, Spec, Stencil};
 use spincheck_kernels::oracle::{Order, Outline};
-use spincheck_kernels::rng::Seed;
+use spincheck_kernels::rng::{Rng, Seed};
 use spincheck_kernels::rule::{Neighbours, Proposal, Rule};
 use spincheck_kernels::{Result, Word};
 
@@ -65,7 +65,7 @@ fn particles_that_hop_one_way_carry_the_known_current() -> Result<()> {
         (tiled(true, true, false), 0.259_476_98),
         (tiled(false, true, true), 0.246_768_89),
     ] {
-        let spec = Spec { size: [12], runs: 1, scheme, stencil: Stencil::Swap { span: 1 }, seed: Seed(0) };
+        let spec = Spec { size: [12], runs: 1, scheme, stencil: Stencil::Swap { span: 1 }, rng: Rng::philox(Seed(0)) };
         let chain = Outline::of_swaps(spec, 4, f64::MAX)?.swapping(&gas, &Cpu::new(None, None)?);
         let rows = chain.rows(&(0..495).collect::<Vec<_>>());
         let sweep = |law: Vec<f64>, _| {

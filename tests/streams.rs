@@ -1,104 +1,12 @@
-//! The generators, and `rng`.
+//! `rng`, and bad generators in other commands.
 
 use std::io::{Read, Write};
 use std::process::Stdio;
 
-use proptest::prelude::*;
 use spincheck::reports::{Group, Record, Verdict};
 use spincheck::rng::{Source, Trial};
-use spincheck_kernels::Scalar;
-use spincheck_kernels::rng::{Algorithm, Purpose};
 
 use crate::binary::{command, record};
-use crate::equipment::{seeded, skip};
-
-/// So many words from a state.
-fn words(algorithm: Algorithm, state: &[u32], count: usize) -> Vec<u32> {
-    let (mut state, mut words): (Vec<_>, _) = (state.iter().copied().map(Scalar).collect(), Vec::new());
-    assert_eq!(state.len(), algorithm.words());
-    while words.len() < count {
-        algorithm.step(&mut state, |word| words.push(word.0));
-    }
-    words[..count].into()
-}
-
-/// Knuth's multiplier, as both of Matsumoto's generators are seeded with it.
-fn scrambled(before: u32, place: usize) -> u32 {
-    (before ^ before >> 30).wrapping_mul(1_812_433_253).wrapping_add(place as u32)
-}
-
-#[test]
-fn three_generators_give_their_authors_numbers() {
-    let mut tiny = [1, 0x8F70_11EE, 0xFC78_FF1F, 0x3793_FDFF];
-    (1..8).for_each(|place| tiny[place % 4] ^= scrambled(tiny[(place - 1) % 4], place));
-    let mut twister = vec![5489];
-    (1..624).for_each(|place| twister.push(scrambled(twister[place - 1], place)));
-    let wide = |words: &[u32]| words.iter().copied().map(u64::from).collect::<Vec<_>>();
-    let joined = wide(&words(Algorithm::Xoshiro256, &[1, 0, 2, 0, 3, 0, 4, 0], 20))
-        .chunks(2)
-        .map(|pair| pair[0] | pair[1] << 32)
-        .collect();
-    for (file, found) in [
-        // Its first eight steps belong to the seeding.
-        ("tinymt32_seed1", wide(&words(Algorithm::TinyMt32, &tiny, 58)[8..])),
-        ("mt19937_seed5489", wide(&words(Algorithm::Mt19937, &twister, 10_000))),
-        ("xoshiro256pp_state1234", joined),
-    ] {
-        let Ok(text) =
-            std::fs::read_to_string(format!("{}/../../shared/reference/rng/{file}.txt", env!("CARGO_MANIFEST_DIR")))
-        else {
-            return skip("the generators' known numbers", "../shared/reference/rng is not beside the checkout");
-        };
-        let known: Vec<_> =
-            text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(' ')).collect();
-        assert!(known.len() >= 10);
-        for (index, value) in known {
-            assert_eq!(found[index.parse::<usize>().unwrap() - 1].to_string(), value.trim(), "{file} at {index}");
-        }
-    }
-}
-
-#[test]
-fn philox_gives_the_words_of_the_kernels_at_consecutive_places() {
-    let block = |time, place| {
-        let moment = spincheck_kernels::rng::Moment { key: [Scalar(3), Scalar(4)], time: Scalar(time) };
-        moment.stream(Purpose::Sweep(0), Scalar(0), Scalar(place)).block(Scalar(0)).map(|word| word.0)
-    };
-    assert_eq!(words(Algorithm::Philox, &[u32::MAX, 7, 3, 4], 8), [block(7, u32::MAX), block(8, 0)].concat());
-}
-
-/// A recurrence on a list that only grows.
-fn grown(state: &[u32], count: usize, next: impl Fn(&dyn Fn(usize) -> u32) -> u32) -> Vec<u32> {
-    let mut all = state.to_vec();
-    (0..count).for_each(|_| all.push(next(&|lag| all[all.len() - lag])));
-    all
-}
-
-proptest! {
-    #![proptest_config(seeded(16))]
-
-    #[test]
-    fn the_others_match_their_definitions(state in proptest::collection::vec(any::<u32>(), 250)) {
-        let found = |algorithm: Algorithm| words(algorithm, &state[..algorithm.words()], 600);
-        let congruence = |first: u64, factor: u64, increment: u64, word: fn(u64) -> u32| -> Vec<u32> {
-            std::iter::successors(Some(first), |x| Some(x.wrapping_mul(factor).wrapping_add(increment))).skip(1).take(600).map(word).collect()
-        };
-        let (low, whole) = (u64::from(state[0]), u64::from(state[0]) | u64::from(state[1]) << 32);
-        prop_assert_eq!(found(Algorithm::Lcg64), congruence(whole, 0x5851_F42D_4C95_7F2D, 0x1405_7B7E_F767_814F, |x| (x >> 32) as u32));
-        prop_assert_eq!(found(Algorithm::Lcg32), congruence(low, 0x19_660D, 0x3C6E_F35F, |x| x as u32));
-        prop_assert_eq!(found(Algorithm::Randu), congruence(low | 1, 0x1_0003, 0, |x| 2 * (x % (1 << 31)) as u32));
-        prop_assert_eq!(&found(Algorithm::R250), &grown(&state, 600, |back| back(103) ^ back(250))[250..]);
-
-        let wheel = grown(&state[..61], 600, |back| back(24).wrapping_add(back(55)));
-        prop_assert_eq!(found(Algorithm::ParisiRapuano), (0..600).map(|k| wheel[k + 61] ^ wheel[k]).collect::<Vec<_>>());
-        let shifts = grown(&state[..5], 600, |back| {
-            let t = back(5) ^ back(5) >> 2;
-            back(1) ^ back(1) << 4 ^ t ^ t << 1
-        });
-        let with_counter = (1..=600).map(|k| shifts[k as usize + 4].wrapping_add(state[5]).wrapping_add(362_437 * k));
-        prop_assert_eq!(found(Algorithm::Xorwow), with_counter.collect::<Vec<_>>());
-    }
-}
 
 fn failures(record: &Record) -> Vec<&str> {
     record.streams.iter().filter(|found| found.verdict == Verdict::Biased).map(|found| found.test.as_str()).collect()
@@ -106,7 +14,7 @@ fn failures(record: &Record) -> Vec<&str> {
 
 #[test]
 fn philox_passes_and_the_twister_is_only_linear() {
-    assert_eq!(record("rng --rng philox", 0).streams.len(), 12);
+    assert_eq!(record("rng --rng philox", 0).streams.len(), 24);
     let twister = record("rng --rng mt19937 --words 7e7", 1);
     assert_eq!(failures(&twister), ["linear-complexity"]);
     assert!(twister.streams.iter().all(|found| found.known == (found.verdict == Verdict::Biased)));
@@ -115,16 +23,21 @@ fn philox_passes_and_the_twister_is_only_linear() {
 #[test]
 fn distinct_streams_pass_and_each_bad_seeding_is_caught_across_them() {
     let sound = record("rng --rng philox --streams 100 --budget 10m", 0);
-    assert_eq!((sound.streams.len(), sound.skipped.len()), (20, 1));
+    assert_eq!((sound.streams.len(), sound.skipped.len()), (31, 1));
     for (options, test) in [
         ("philox --seeding same", "overlap"),
         ("xoshiro256 --seeding shifted", "overlap"),
         ("philox --seeding seed-plus-rank", "overlap"),
-        ("lcg64 --seeding consecutive", "serial"),
+        ("lcg64 --seeding consecutive", "neighbours"),
     ] {
         let found = record(&format!("rng --rng {options} --streams 5 --words 7e7 --budget 10m"), 1).streams;
-        let found = found.iter().find(|found| found.group == Group::Across && found.test == test).unwrap();
-        assert_eq!(found.verdict, Verdict::Biased, "{options}");
+        let across = found.iter().filter(|found| found.group == Group::Across && found.test == test);
+        let in_layout = found.iter().filter(|found| found.group == Group::Layout && found.known);
+        assert_eq!(
+            across.chain(in_layout).map(|found| found.verdict).collect::<Vec<_>>(),
+            [Verdict::Biased; 2],
+            "{options}"
+        );
     }
 }
 
@@ -139,8 +52,7 @@ fn a_linear_lowest_bit_shows_once_the_width_of_the_words_is_given() {
     };
     let bytes: Vec<u8> = (0..1 << 19).flat_map(|_| next()).collect();
     let caught = |bits| {
-        let mut reader = bytes.as_slice();
-        let mut source = Source::bytes("xorshift128+", &mut reader, 1, bits).unwrap();
+        let mut source = Source::bytes("xorshift128+", bytes.as_slice(), 1, bits).unwrap();
         failures(&spincheck::rng::test(&mut source, &Trial::default()).unwrap()).contains(&"linear-complexity")
     };
     assert_eq!([32, 64].map(caught), [false, true]);
@@ -148,9 +60,38 @@ fn a_linear_lowest_bit_shows_once_the_width_of_the_words_is_given() {
 
 #[test]
 fn the_bad_generators_are_caught_and_r250_biases_wolffs_clusters() {
-    assert!(failures(&record("rng --rng r250 --budget 10m", 1)).contains(&"wolff-specific-heat"));
+    assert!(failures(&record("rng --rng r250 --budget 10m --expect biased", 0)).contains(&"wolff-specific-heat"));
     for name in ["randu", "philox-4-rounds"] {
-        assert!(!failures(&record(&format!("rng --rng {name} --words 7e7 --budget 10m"), 1)).is_empty());
+        assert!(!failures(&record(&format!("rng --rng {name} --budget 10m --expect biased"), 0)).is_empty());
+    }
+}
+
+#[test]
+fn a_control_that_is_cut_short_is_missed_and_a_gross_fault_ends_the_test_at_once() {
+    assert!(!failures(&record("rng --rng r250 --budget 10ms --expect biased", 1)).contains(&"walk-side"));
+    assert_eq!(failures(&record("rng --rng randu --fail-fast", 1)), ["bit-frequency"]);
+}
+
+#[test]
+fn a_bad_generator_gets_a_warning_and_fails_a_models_check() {
+    for (options, warnings) in [("--rng randu", 1), ("--rng xorwow --seeding same", 1), ("--rng xorwow", 0)] {
+        let found = record(&format!("sim --model ising2d --backend cpu --at 1 {options}"), 0);
+        assert_eq!((found.warnings.len(), found.series[0].case.known_flaw.iter().count()), (warnings, warnings));
+    }
+    for (generator, status) in [("lcg32", 1), ("lcg64", 0), ("mt19937", 0)] {
+        record(
+            &format!("check --model ising2d --backend cpu --size 8 --check energy --budget 10m --rng {generator}"),
+            status,
+        );
+    }
+    // The truth comes from Philox, or this would be set against itself.
+    for (generator, status) in [("lcg32", 1), ("xoshiro256", 0)] {
+        record(
+            &format!(
+                "check --model kpz --scheme sequential --size 32 --backend cpu --check growth --until 10 --budget 10m --rng {generator}"
+            ),
+            status,
+        );
     }
 }
 
@@ -173,17 +114,13 @@ impl rand_core::RngCore for Lopsided {
 }
 
 #[test]
-fn the_library_tests_any_generator_and_a_lopsided_one_biases_all_the_physics() {
+fn the_library_tests_any_generator_and_a_lopsided_one_biases_all_that_takes_its_high_bits() {
     let trial = Trial { words: 1 << 26, budget: std::time::Duration::from_secs(600), ..Trial::default() };
     let record =
         spincheck::rng::test(&mut Source::generators("lopsided", [Lopsided(1, false)]).unwrap(), &trial).unwrap();
-    assert!(
-        record
-            .streams
-            .iter()
-            .filter(|found| found.group == Group::Physics)
-            .all(|found| found.verdict == Verdict::Biased)
-    );
+    for found in record.streams.iter().filter(|found| found.group == Group::Physics && !found.test.contains("modulo")) {
+        assert_eq!(found.verdict, Verdict::Biased, "{}", found.test);
+    }
 }
 
 #[test]

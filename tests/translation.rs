@@ -9,7 +9,7 @@ use spincheck_kernels::backend::{Buffer, Engine, Gpu, Launch, Limits, Program, n
 use spincheck_kernels::ceiling::Generator;
 use spincheck_kernels::front::Front;
 use spincheck_kernels::record::{Kernel, WgslFeatures};
-use spincheck_kernels::rng::Seed;
+use spincheck_kernels::rng::{Algorithm, Rng, Seed};
 use spincheck_models::Params;
 
 use crate::equipment::skip;
@@ -53,7 +53,9 @@ impl Gpu for Collector {
 fn kernels() -> Result<Vec<Kernel>> {
     let kernels = Rc::default();
     let engine = || Engine::Gpu(Box::new(Collector(Rc::clone(&kernels))));
-    Generator::new(engine())?;
+    for algorithm in [Algorithm::Philox, Algorithm::Xoshiro256, Algorithm::R250] {
+        Generator::new(engine(), Rng { algorithm, ..Rng::philox(Seed(1)) })?;
+    }
     let mut cases = vec![
         ("ising2d", "rule=metropolis", 131_072, 1, "checkerboard"),
         ("ising2d", "rule=metropolis", 64, 1, "all-at-once"),
@@ -70,10 +72,23 @@ fn kernels() -> Result<Vec<Kernel>> {
         let shapes = [(26, 100, "checkerboard"), (1002, 1, "checkerboard"), (26, 100, "sequential")];
         cases.extend(shapes.map(|(edge, runs, scheme)| ("ising2d", setting, edge, runs, scheme)));
     }
-    for (name, setting, edge, runs, scheme) in cases {
+    let others = [
+        (("ising2d", "h=0", 1002, 1, "checkerboard"), Algorithm::Mt19937),
+        (("ising2d", "h=0", 26, 100, "checkerboard"), Algorithm::Lcg64),
+        (("ising2d", "h=0", 26, 100, "sequential"), Algorithm::TinyMt32),
+        (("kpz", "p=1", 512, 1, "two-layer"), Algorithm::ParisiRapuano),
+        (("fcc-kmc", "c=0.3", 64, 1, "two-layer"), Algorithm::Xorwow),
+    ];
+    for ((name, setting, edge, runs, scheme), algorithm) in
+        cases.into_iter().map(|case| (case, Algorithm::Philox)).chain(others)
+    {
         let model = spincheck_models::find(name)?;
         let params = Params::parse(model.about().keys, [setting])?;
-        let mut ensemble = model.configure(&[edge], runs, &params, Some(scheme))?.start(engine(), Seed(1), 1)?;
+        let mut ensemble = model.configure(&[edge], runs, &params, Some(scheme))?.start(
+            engine(),
+            Rng { algorithm, ..Rng::philox(Seed(1)) },
+            1,
+        )?;
         ensemble.observe(&[1], &mut |_, _| ())?;
         ensemble.state_hash(1)?;
     }
@@ -82,13 +97,13 @@ fn kernels() -> Result<Vec<Kernel>> {
         let model = spincheck_models::find(name)?;
         model.configure(&[16], 3, &Params::parse(model.about().keys, [setting])?, Some("exact"))?.start(
             engine(),
-            Seed(1),
+            Rng::philox(Seed(1)),
             1,
         )?;
     }
     // The collector's zeros read as a front whose earliest site is later than any time.
     for (edge, slabs) in [(26, 1), (1024, 2)] {
-        let start = || Front::start([edge; 2], 3, Seed(1), engine(), slabs);
+        let start = || Front::start([edge; 2], 3, Rng::philox(Seed(1)), engine(), slabs);
         start()?.advance(4)?;
         start()?.observe(&[0.0], &mut |_, _| ())?;
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use spincheck_kernels::backend::{Cpu, Engine, InstructionSet};
 use spincheck_kernels::ceiling::Generator;
-use spincheck_kernels::rng::Seed;
+use spincheck_kernels::rng::{Rng, Seed};
 use spincheck_models::{Ensemble, Params};
 
 fn engine(instructions: InstructionSet) -> Engine {
@@ -17,7 +17,7 @@ fn engine(instructions: InstructionSet) -> Engine {
 fn philox(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("philox");
     for instructions in InstructionSet::available() {
-        let mut generator = Generator::new(engine(instructions)).unwrap();
+        let mut generator = Generator::new(engine(instructions), Rng::philox(Seed(1))).unwrap();
         group.throughput(Throughput::Elements(generator.words_per_round() as u64));
         group.bench_function(instructions.to_string(), |bencher| bencher.iter(|| generator.draw(1).unwrap()));
     }
@@ -47,7 +47,7 @@ fn models(criterion: &mut Criterion) {
         let mut group = criterion.benchmark_group(name);
         group.throughput(Throughput::Elements(setup.facts().updates_per_step as u64 * u64::from(runs)));
         for instructions in InstructionSet::available() {
-            let mut ensemble = setup.start(engine(instructions), Seed(1), 1).unwrap();
+            let mut ensemble = setup.start(engine(instructions), Rng::philox(Seed(1)), 1).unwrap();
             group.bench_function(instructions.to_string(), |bencher| bencher.iter(|| work(&mut *ensemble)));
         }
     }

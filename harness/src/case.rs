@@ -4,7 +4,7 @@ use std::fmt;
 
 use spincheck_kernels::TRAJECTORY_VERSION;
 use spincheck_kernels::backend::{Backend, Cpu, Device, InstructionSet, Tuning};
-use spincheck_kernels::rng::Seed;
+use spincheck_kernels::rng::{Rng, Seed};
 use spincheck_models::{Ensemble, Facts, Model, Params, Setup, Value};
 use spincheck_reports::{self as reports, Param};
 
@@ -20,7 +20,7 @@ pub struct Case {
     pub params: Params,
     pub runs: u32,
     pub facts: Facts,
-    pub seed: Seed,
+    pub rng: Rng,
     pub backend: Option<Backend>,
     pub device: Option<String>,
     pub tuning: Tuning,
@@ -37,12 +37,17 @@ impl Case {
             None => vec![model.default_size(spec.scheme.as_deref(), large)?],
         };
         let runs = spec.runs.unwrap_or(1);
+        let facts = model.configure(&size, runs, &params, spec.scheme.as_deref())?.facts();
+        let rng = Rng { algorithm: spec.rng, seeding: spec.seeding, seed: spec.seed.map_or(seed, Seed) };
+        if facts.needs_counter {
+            rng.check_counted()?;
+        }
         Ok(Self {
-            facts: model.configure(&size, runs, &params, spec.scheme.as_deref())?.facts(),
+            facts,
             model,
             params,
             runs,
-            seed: spec.seed.map_or(seed, Seed),
+            rng,
             backend: spec.backend,
             device: spec.device.clone(),
             tuning: Tuning { threads: spec.threads.map(usize::from), instructions: spec.simd, portable: spec.portable },
@@ -60,7 +65,12 @@ impl Case {
     }
 
     pub fn start(&self, device: &Device) -> Result<Box<dyn Ensemble>> {
-        self.setup()?.start(device.open(self.tuning)?, self.seed, self.slabs)
+        self.setup()?.start(device.open(self.tuning)?, self.rng, self.slabs)
+    }
+
+    /// Why its results are not to be trusted, as far as that is known beforehand.
+    pub fn flaws(&self) -> impl Iterator<Item = &'static str> {
+        [self.facts.known_flaw, crate::rng::flaw(self.rng)].into_iter().flatten()
     }
 
     /// The updates of one step, over all runs.
@@ -87,7 +97,7 @@ impl Case {
             device: device.name.clone(),
             software: device.software,
             scheme: self.facts.scheme.clone(),
-            known_flaw: self.facts.known_flaw.map(String::from),
+            known_flaw: self.flaws().map(String::from).reduce(|all, flaw| format!("{all}; {flaw}")),
             size: self.facts.size.clone(),
             runs: self.runs,
             threads: if on_cpu { self.tuning.threads.unwrap_or_else(Cpu::all_threads) } else { 1 },
@@ -95,8 +105,9 @@ impl Case {
             simd: on_cpu.then(|| self.tuning.instructions.unwrap_or_else(InstructionSet::widest).to_string()),
             slabs: self.slabs,
             portable: self.tuning.portable && device.backend == Backend::Wgpu,
-            rng: "philox".into(),
-            seed: self.seed.0,
+            rng: self.rng.algorithm.to_string(),
+            seeding: self.rng.seeding.to_string(),
+            seed: self.rng.seed.0,
             trajectory: TRAJECTORY_VERSION,
             params: self.params.iter().map(|(key, value)| (key.into(), param(value))).collect(),
         }
@@ -106,6 +117,7 @@ impl Case {
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let edges: Vec<_> = self.facts.size.iter().map(u32::to_string).collect();
-        write!(f, "{} {} {}", self.model.about().name, self.facts.scheme, edges.join("x"))
+        write!(f, "{} {} {}", self.model.about().name, self.facts.scheme, edges.join("x"))?;
+        if self.rng == Rng::philox(self.rng.seed) { Ok(()) } else { write!(f, " under {}", crate::rng::name(self.rng)) }
     }
 }

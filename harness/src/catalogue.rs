@@ -1,9 +1,12 @@
 //! What `list` shows.
 
+use spincheck_kernels::rng::{Algorithm, Rng, Seed};
 use spincheck_models::{Key, REGISTRY, SchemeEntry};
 use spincheck_reports::{Entry, Model};
+use strum::VariantArray;
 
 use crate::jobs::check_names;
+use crate::rng::known_failures;
 
 pub fn models() -> Vec<Model> {
     let key = |key: &Key| Entry {
@@ -24,4 +27,13 @@ pub fn models() -> Vec<Model> {
         checks: check_names(about).map(String::from).collect(),
     };
     REGISTRY.iter().map(|entry| model(entry.about())).collect()
+}
+
+pub fn generators() -> Vec<Entry> {
+    let entry = |&algorithm: &Algorithm| {
+        let known = known_failures(Rng { algorithm, ..Rng::philox(Seed(0)) });
+        let names: Vec<_> = known.into_iter().map(|(_, test)| test).collect();
+        Entry { name: algorithm.to_string(), summary: if names.is_empty() { "none".into() } else { names.join(", ") } }
+    };
+    Algorithm::VARIANTS.iter().map(entry).collect()
 }

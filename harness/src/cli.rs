@@ -5,16 +5,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
-use clap::{ArgGroup, Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 use spincheck_kernels::backend::Backend;
-use spincheck_kernels::rng::Algorithm;
 use spincheck_reports::{Folder, Record, Remark};
 use strum::VariantArray;
 
 use crate::devices::Pool;
-use crate::plan::{Job, Suite};
-use crate::rng::{Seeding, Source, Trial};
+use crate::jobs::Streams;
+use crate::plan::{Job, RngSpec, Suite};
 use crate::runner::given_or_drawn;
 use crate::{Error, Plan, Result, Settings, Status, catalogue, machine};
 
@@ -45,8 +44,6 @@ enum Command {
     Run(Run),
     #[command(flatten)]
     Job(Box<Job>),
-    /// Test streams of random numbers, or write them for another tester
-    Rng(Rng),
     /// Measure the false-alarm rate, coverage and power of the checks
     Calibrate {
         /// Check jobs in TOML, in place of the built-in ones
@@ -87,38 +84,6 @@ struct Run {
     seed: Option<u64>,
 }
 
-#[derive(Args)]
-#[command(group(ArgGroup::new("source").required(true).args(["rng", "stdin"])))]
-struct Rng {
-    /// A built-in generator
-    #[arg(long, value_name = "NAME", value_parser = crate::plan::named::<Algorithm>())]
-    rng: Option<Algorithm>,
-    /// Its seed [default: drawn, and recorded]
-    #[arg(long, conflicts_with = "stdin")]
-    seed: Option<u64>,
-    /// How its streams are started; all but the first are known mistakes
-    #[arg(long, value_name = "WAY", default_value = "distinct", conflicts_with = "stdin", value_parser = crate::plan::named::<Seeding>())]
-    seeding: Seeding,
-    /// Read raw little-endian words from standard input
-    #[arg(long)]
-    stdin: bool,
-    /// The bits of each word read: 32 or 64
-    #[arg(long, value_name = "BITS", default_value_t = 32, conflicts_with = "rng")]
-    word: usize,
-    /// How many streams give a word each in turn
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    streams: usize,
-    /// Write the generator's raw words to standard output without end, and test nothing
-    #[arg(long, conflicts_with_all = ["stdin", "words", "budget", "json", "out"])]
-    emit: bool,
-    /// The 32-bit words that a pass takes, from all streams together
-    #[arg(long, default_value_t = Trial::default().words, value_parser = crate::plan::count)]
-    words: u64,
-    /// How long to read for
-    #[arg(long, default_value = "30s", value_parser = crate::plan::budget)]
-    budget: Duration,
-}
-
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
     let status = Cli::parse().execute().unwrap_or_else(|error| {
@@ -133,13 +98,19 @@ impl Cli {
         let settings = Settings { alpha: self.alpha, require_hardware: self.require_hardware, ..Settings::default() };
         let (prepared, out) = match &self.command {
             Command::List => {
-                return self.deliver_listing(Record { models: catalogue::models(), ..machine::record(&[]) });
+                return self.deliver_listing(Record {
+                    models: catalogue::models(),
+                    generators: catalogue::generators(),
+                    ..machine::record(&[])
+                });
             }
             Command::Devices => {
                 return self.deliver_listing(Pool::probe(Backend::VARIANTS, &[], self.require_hardware)?.record());
             }
-            Command::Rng(rng) => return self.stream(rng),
-            Command::Job(job) => (crate::prepare(&Plan { jobs: vec![(**job).clone()] }, &settings)?, self.out.clone()),
+            Command::Job(job) => match &**job {
+                Job::Rng(spec) if spec.stdin || spec.emit => return self.pipe(spec, &settings),
+                job => (crate::prepare(&Plan { jobs: vec![job.clone()] }, &settings)?, self.out.clone()),
+            },
             Command::Calibrate { plan, seed, .. } => {
                 let plan = plan.as_deref().map_or_else(|| Suite::Calibration.plan(), Plan::read)?;
                 if !plan.jobs.iter().all(|job| matches!(job, Job::Check(_))) {
@@ -172,20 +143,20 @@ impl Cli {
         self.deliver(&record, folder)
     }
 
-    fn stream(&self, &Rng { rng, seed, seeding, word, streams, emit, words, budget, .. }: &Rng) -> Result<Status> {
-        let (mut input, output) = (std::io::stdin().lock(), std::io::stdout());
-        if (rng.is_none() && input.is_terminal()) || (emit && output.is_terminal()) {
+    /// Tests the words of standard input, or writes a generator's to standard output.
+    fn pipe(&self, spec: &RngSpec, settings: &Settings) -> Result<Status> {
+        let (job, output) = (Streams::new(spec, given_or_drawn(None)?)?, std::io::stdout());
+        if if spec.emit { output.is_terminal() } else { std::io::stdin().is_terminal() } {
             return Err(Error::Input("raw words do not suit a terminal; use a pipe or a file".into()));
+        } else if spec.emit && (self.json || self.out.is_some()) {
+            return Err(Error::Input("--emit makes no record; leave out --json and --out".into()));
+        } else if spec.emit {
+            return job.source()?.emit(output.lock()).map(|()| Status::Success);
         }
-        let mut source = match rng {
-            Some(algorithm) => Source::built_in(algorithm, given_or_drawn(seed)?.0, streams, seeding)?,
-            None => Source::bytes("standard input", &mut input, streams, word)?,
-        };
-        if emit {
-            return source.emit(output.lock()).map(|()| Status::Success);
-        }
-        let folder = open(self.out.clone())?;
-        self.deliver(&crate::rng::test(&mut source, &Trial { words, budget, alpha: self.alpha })?, folder)
+        settings.check()?;
+        let (folder, mut record) = (open(self.out.clone())?, Record { alpha: self.alpha, ..machine::record(&[]) });
+        job.run(self.alpha, &mut record)?;
+        self.deliver(&record, folder)
     }
 
     fn deliver_listing(&self, record: Record) -> Result<Status> {

@@ -29,7 +29,7 @@ impl Pool {
                 Err(why) => pool.absent.push((backend, why)),
             }
         }
-        if require_hardware && backends != [Backend::Cpu] && !pool.reaches_gpu() {
+        if require_hardware && backends.iter().any(|&backend| backend != Backend::Cpu) && !pool.reaches_gpu() {
             let reasons: String = pool.absent.iter().map(|(backend, why)| format!("\n  {backend}: {why}")).collect();
             return Err(Error::Device(format!("--require-hardware is set, and no real GPU was reached{reasons}")));
         }

@@ -7,7 +7,7 @@ use strum::VariantArray;
 
 use crate::case::Case;
 use crate::devices::{Pool, fastest};
-use crate::jobs::{Ceilings, Reference, Resolved, Work};
+use crate::jobs::{Ceilings, Reference, Resolved, Streams, Task, Work};
 use crate::{Error, Plan, Result, calibration};
 
 /// What holds for a whole command.
@@ -43,6 +43,7 @@ impl Settings {
 /// A valid plan, with the devices for it.
 pub struct Prepared {
     jobs: Vec<Resolved>,
+    streams: Vec<Streams>,
     pool: Pool,
     settings: Settings,
 }
@@ -51,10 +52,16 @@ pub struct Prepared {
 pub fn prepare(plan: &Plan, settings: &Settings) -> Result<Prepared> {
     settings.check()?;
     let seed = given_or_drawn(settings.seed)?;
-    let mut jobs = plan.jobs.iter().map(|job| Resolved::new(job, seed)).collect::<Result<Vec<_>>>()?;
+    let (mut jobs, mut streams) = (Vec::new(), Vec::new());
+    for job in &plan.jobs {
+        match Task::new(job, seed)? {
+            Task::Model(job) => jobs.push(*job),
+            Task::Streams(job) => streams.push(job),
+        }
+    }
     let allowed = if settings.backends.is_empty() { Backend::VARIANTS } else { &settings.backends };
     jobs.retain(|job| job.case.backend.is_none_or(|backend| allowed.contains(&backend)));
-    if jobs.is_empty() {
+    if jobs.is_empty() && streams.is_empty() {
         return Err(Error::Input("no job is left to run; widen --model or --backend, or add one to the plan".into()));
     }
     let is_used = |backend: &Backend| {
@@ -64,7 +71,7 @@ pub fn prepare(plan: &Plan, settings: &Settings) -> Result<Prepared> {
     // The only backend in use is as good as asked for.
     let required = if used.len() == 1 { &used } else { &settings.backends };
     let pool = Pool::probe(&used, required, settings.require_hardware)?;
-    Ok(Prepared { jobs, pool, settings: settings.clone() })
+    Ok(Prepared { jobs, streams, pool, settings: settings.clone() })
 }
 
 /// A drawn seed is below 2⁵³, so that any reader of JSON keeps it whole.
@@ -77,11 +84,23 @@ pub(crate) fn given_or_drawn(seed: Option<u64>) -> Result<Seed> {
 }
 
 impl Prepared {
-    /// Runs the jobs in order, and tells `progress` of each as it starts.
-    pub fn run(&self, progress: impl FnMut(String)) -> Record {
+    /// Runs the jobs of models in order and then the tests of generators, and tells `progress` of each as it starts.
+    pub fn run(&self, mut progress: impl FnMut(String)) -> Record {
         let mut record = Record { alpha: self.settings.alpha, ..self.pool.record() };
-        self.run_jobs(&self.jobs, &mut record, progress);
+        let alpha = self.share(&self.jobs, self.streams.len());
+        self.run_jobs(&self.jobs, alpha, &mut record, &mut progress);
+        for job in &self.streams {
+            progress(job.to_string());
+            if let Err(error) = job.run(alpha, &mut record) {
+                record.failures.push(Remark { subject: job.to_string(), reason: error.to_string() });
+            }
+        }
         record
+    }
+
+    /// The false-alarm rate of each test of these jobs, and of so many more.
+    fn share(&self, jobs: &[Resolved], more: usize) -> f64 {
+        self.settings.alpha / (jobs.iter().map(Resolved::statistical_tests).sum::<usize>() + more).max(1) as f64
     }
 
     /// Runs each job as a command of its own under `repeats` seeds, and counts its verdicts.
@@ -91,9 +110,10 @@ impl Prepared {
             let mut outcomes = Vec::new();
             for repeat in 0..repeats {
                 progress(format!("{job}: seed {} of {repeats}", repeat + 1));
-                let case = Case { seed: job.case.seed.child(number).child(repeat), ..job.case.clone() };
+                let case = Case { rng: job.case.rng.child(number).child(repeat), ..job.case.clone() };
                 let mut outcome = Record::default();
-                self.run_jobs(&[Resolved { case, work: job.work.clone() }], &mut outcome, drop);
+                let alone = [Resolved { case, work: job.work.clone() }];
+                self.run_jobs(&alone, self.share(&alone, 0), &mut outcome, drop);
                 if !outcome.failures.is_empty() {
                     record.failures.extend(outcome.failures);
                     break;
@@ -105,15 +125,16 @@ impl Prepared {
         record
     }
 
-    fn run_jobs(&self, jobs: &[Resolved], record: &mut Record, mut progress: impl FnMut(String)) {
-        let tests: usize = jobs.iter().map(Resolved::statistical_tests).sum();
-        let alpha = self.settings.alpha / tests.max(1) as f64;
+    fn run_jobs(&self, jobs: &[Resolved], alpha: f64, record: &mut Record, mut progress: impl FnMut(String)) {
         let mut ceilings = Ceilings::default();
         for (number, job) in (1..).zip(jobs) {
             let case = &job.case;
-            let warning = case.facts.known_flaw.map(|flaw| Remark { subject: case.to_string(), reason: flaw.into() });
-            let warning = warning.filter(|warning| !job.expects_flaws() && !record.warnings.contains(warning));
-            record.warnings.extend(warning);
+            for flaw in case.flaws().filter(|_| !job.expects_flaws()) {
+                let warning = Remark { subject: case.to_string(), reason: flaw.into() };
+                if !record.warnings.contains(&warning) {
+                    record.warnings.push(warning);
+                }
+            }
             let devices = match self.pool.matching(case) {
                 Ok(devices) => devices,
                 Err(error) => {

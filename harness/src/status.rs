@@ -22,20 +22,14 @@ pub enum Status {
 impl Status {
     /// The status of a command that made this record.
     pub fn of(record: &Record) -> Self {
-        let of_stream = |verdict| record.streams.iter().any(|found| found.verdict == verdict);
-        if record.checks.iter().any(|check| check.is_finding())
-            || of_stream(Verdict::Biased)
+        let is_open = |(expected, verdict)| expected == Expected::Pass && verdict == Verdict::Inconclusive;
+        if record.verdicts().any(|(expected, verdict)| expected.is_upset_by(verdict))
             || record.calibrations.iter().any(|found| found.too_many_alarms)
         {
             Self::Finding
         } else if !record.failures.is_empty() {
             Self::CouldNotRun
-        } else if of_stream(Verdict::Inconclusive)
-            || record
-                .checks
-                .iter()
-                .any(|check| check.verdict == Verdict::Inconclusive && check.expected == Expected::Pass)
-        {
+        } else if record.verdicts().any(is_open) {
             Self::Inconclusive
         } else {
             Self::Success

@@ -3,6 +3,7 @@
 //! A model knows no backend, no statistics and no file. To add one, write a module that implements [`Model`],
 //! and list it in [`REGISTRY`].
 
+mod assay;
 pub mod fcc;
 pub mod ising2d;
 pub mod kpz;
@@ -13,7 +14,9 @@ mod schemes;
 mod seam;
 mod sites;
 mod study;
+mod walk;
 
+pub use assay::{Assay, assays};
 pub use model::{
     About, Ensemble, Enumerated, Enumeration, Facts, Field, Model, Rows, SchemeEntry, Setup, Visitor, Watcher,
 };

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use spincheck_kernels::backend::{Cpu, Engine};
 use spincheck_kernels::oracle::Chain;
-use spincheck_kernels::rng::Seed;
+use spincheck_kernels::rng::Rng;
 use spincheck_kernels::{Bits, Error, Result};
 
 use crate::{Equilibrium, Estimator, Key, Params, PowerLaw, Study};
@@ -36,7 +36,7 @@ pub trait Setup {
     fn facts(&self) -> Facts;
 
     /// Puts its systems on a device, each in at least `parts` pieces if it can be cut so finely.
-    fn start(&self, engine: Engine, seed: Seed, parts: u32) -> Result<Box<dyn Ensemble>>;
+    fn start(&self, engine: Engine, rng: Rng, parts: u32) -> Result<Box<dyn Ensemble>>;
 
     /// The quantities that follow from time averages.
     fn averages(&self) -> Vec<Estimator>;
@@ -93,7 +93,9 @@ pub trait Ensemble {
     fn watch(&mut self, times: &[u64], shown: &[u64], visit: Watcher) -> Result<()>;
 
     /// Gives `visit` the run and the site of each attempt of the first sweep.
-    fn attempts(&self, _visit: &mut dyn FnMut(u32, &[u32])) {}
+    fn attempts(&self, _visit: &mut dyn FnMut(u32, &[u32])) -> Result<()> {
+        Ok(())
+    }
 
     /// Goes to each of the ascending `times`, and gives the sites as bits.
     fn snapshots(&mut self, _times: &[u64], _visit: Visitor<Bits>) -> Result<()> {
@@ -187,6 +189,8 @@ pub struct Facts {
     pub proof: (u64, f64),
     /// Whether the scheme claims the true kinetics, so that they are checked unasked.
     pub claims_kinetics: bool,
+    /// Whether it draws its numbers out of order, and so takes only a counter-based generator.
+    pub needs_counter: bool,
     /// Whether every run is the same, so that one gives exact values.
     pub deterministic: bool,
     /// How many threads could be busy at once.

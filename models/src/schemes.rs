@@ -166,6 +166,7 @@ impl Scheme {
                 _ => self.tile().map(|_| "tiles bias the kinetics; `spincheck check` measures by how much"),
             },
             serial: self.picks().is_some(),
+            needs_counter: matches!(self, Self::Front | Self::Picks(grid::Scheme::Exact)),
             proof: (2, 2f64.powi(24)),
             claims_kinetics: true,
             last_step: lattice::MAX_SWEEPS,

@@ -4,7 +4,7 @@ use spincheck_kernels::backend::Engine;
 use spincheck_kernels::front::Front;
 use spincheck_kernels::grid::{self, Grid, Stencil};
 use spincheck_kernels::lattice::{self, Lattice, Layout};
-use spincheck_kernels::rng::Seed;
+use spincheck_kernels::rng::{Rng, Seed};
 use spincheck_kernels::rule::Rule;
 use spincheck_kernels::{Bits, Error, Result};
 
@@ -33,8 +33,8 @@ impl Systems {
         Ok(Self { size, runs, scheme, random_start })
     }
 
-    pub fn grid(self, scheme: grid::Scheme, seed: Seed) -> grid::Spec<2> {
-        grid::Spec { size: self.size, runs: self.runs, scheme, stencil: Stencil::Flip, seed }
+    pub fn grid(self, scheme: grid::Scheme, rng: Rng) -> grid::Spec<2> {
+        grid::Spec { size: self.size, runs: self.runs, scheme, stencil: Stencil::Flip, rng }
     }
 
     /// What follows from the scheme, under a rule with these chances. For a front, the last is the rate.
@@ -55,7 +55,7 @@ impl Systems {
                 }
             }
             Scheme::Picks(scheme) => {
-                let spec = self.grid(scheme, Seed(0));
+                let spec = self.grid(scheme, Rng::philox(Seed(0)));
                 Facts {
                     workers: spec.workers(),
                     random_words_per_update: spec.random_words_per_update(chances),
@@ -74,19 +74,19 @@ impl Systems {
         }
     }
 
-    pub fn start(self, rule: impl Rule<2>, engine: Engine, seed: Seed, slabs: u32) -> Result<Sites> {
+    pub fn start(self, rule: impl Rule<2>, engine: Engine, rng: Rng, slabs: u32) -> Result<Sites> {
         let Self { size, runs, random_start, .. } = self;
         Ok(match self.scheme {
             Scheme::Colours(scheme) => Sites::Colours(Lattice::start(
                 rule,
-                lattice::Spec { size, runs, scheme, random_start, seed },
+                lattice::Spec { size, runs, scheme, random_start, rng },
                 engine,
                 slabs,
             )?),
-            Scheme::Picks(scheme) => Sites::Picks(Grid::of_flips(rule, self.grid(scheme, seed), random_start, engine)?),
+            Scheme::Picks(scheme) => Sites::Picks(Grid::of_flips(rule, self.grid(scheme, rng), random_start, engine)?),
             _ => {
                 let rate = rule.chances().pop().unwrap_or(1.0);
-                Sites::Front { front: Front::start(size, runs, seed, engine, slabs)?, rate, last: None }
+                Sites::Front { front: Front::start(size, runs, rng, engine, slabs)?, rate, last: None }
             }
         })
     }

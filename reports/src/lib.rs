@@ -3,6 +3,7 @@
 //! Nothing here knows how a figure was obtained.
 
 mod folder;
+mod generators;
 mod html;
 mod numbers;
 mod record;

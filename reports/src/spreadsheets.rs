@@ -4,7 +4,7 @@ use std::io::Write;
 
 use crate::{Case, Estimate, Profile, Record};
 
-const CASE: [&str; 15] = [
+const CASE: [&str; 16] = [
     "model",
     "backend",
     "device",
@@ -18,11 +18,13 @@ const CASE: [&str; 15] = [
     "slabs",
     "portable",
     "rng",
+    "seeding",
     "seed",
     "params",
 ];
 
-type Rows<'a> = Box<dyn Iterator<Item = (&'a Case, Vec<String>)> + 'a>;
+/// The cells of each row, after those of its case if the table is of cases.
+type Rows<'a> = Box<dyn Iterator<Item = (Option<&'a Case>, Vec<String>)> + 'a>;
 
 /// A table's file name, the columns that follow those of the case, and its rows.
 pub(crate) struct Sheet {
@@ -31,7 +33,7 @@ pub(crate) struct Sheet {
     rows: fn(&Record) -> Rows<'_>,
 }
 
-pub(crate) const SHEETS: [Sheet; 7] = [
+pub(crate) const SHEETS: [Sheet; 8] = [
     Sheet {
         name: "timings.csv",
         columns: &[
@@ -72,6 +74,26 @@ pub(crate) const SHEETS: [Sheet; 7] = [
     Sheet { name: "series.csv", columns: &["t", "observable", "mean", "error"], rows: series },
     Sheet { name: "profiles.csv", columns: &["t", "layer", "mean", "error"], rows: profiles },
     Sheet { name: "averages.csv", columns: &["discard", "quantity", "mean", "error"], rows: averages },
+    Sheet {
+        name: "streams.csv",
+        columns: &[
+            "rng",
+            "seed",
+            "streams",
+            "group",
+            "test",
+            "verdict",
+            "expected",
+            "known",
+            "p_value",
+            "effect",
+            "effect_low",
+            "effect_high",
+            "words",
+            "reason",
+        ],
+        rows: streams,
+    },
 ];
 
 impl Sheet {
@@ -81,9 +103,11 @@ impl Sheet {
 
     pub fn write(&self, record: &Record, to: impl Write) -> std::io::Result<()> {
         let mut writer = csv::Writer::from_writer(to);
-        writer.write_record(CASE.iter().chain(self.columns))?;
-        for (case, cells) in (self.rows)(record) {
-            writer.write_record(case_cells(case).iter().chain(&cells))?;
+        for (number, (case, cells)) in (self.rows)(record).enumerate() {
+            if number == 0 {
+                writer.write_record(case.map(|_| CASE).iter().flatten().chain(self.columns))?;
+            }
+            writer.write_record(case.map(case_cells).iter().flatten().chain(&cells))?;
         }
         writer.flush()
     }
@@ -117,6 +141,7 @@ fn case_cells(case: &Case) -> [String; CASE.len()] {
         case.slabs.to_string(),
         case.portable.to_string(),
         text(&case.rng),
+        text(&case.seeding),
         case.seed.to_string(),
         text(&case.settings_without(&[])),
     ]
@@ -126,14 +151,14 @@ fn timings(record: &Record) -> Rows<'_> {
     Box::new(record.timings.iter().map(|timing| {
         let [rate, time] = [timing.updates_per_s, timing.ns_per_update].map(|figure| estimate(Some(figure)));
         let rest = vec![number(Some(timing.share_of_ceiling)), timing.drifting.to_string()];
-        (&timing.case, [vec![text(&timing.unit)], rate, time, rest].concat())
+        (Some(&timing.case), [vec![text(&timing.unit)], rate, time, rest].concat())
     }))
 }
 
 fn checks(record: &Record) -> Rows<'_> {
     Box::new(record.checks.iter().map(|check| {
         let verdicts = vec![text(&check.check), check.verdict.to_string(), check.expected.to_string()];
-        (&check.case, [verdicts, estimate(check.effect), vec![text(&check.reason)]].concat())
+        (Some(&check.case), [verdicts, estimate(check.effect), vec![text(&check.reason)]].concat())
     }))
 }
 
@@ -148,7 +173,7 @@ fn kinetics(record: &Record) -> Rows<'_> {
                 part.relative.to_string(),
             ];
             (
-                &check.case,
+                Some(&check.case),
                 [what, estimate(part.effect), vec![number(part.measured.mean), number(part.reference.mean)]].concat(),
             )
         })
@@ -159,7 +184,7 @@ fn exponents(record: &Record) -> Rows<'_> {
     Box::new(record.series.iter().flat_map(|series| {
         series.exponents.iter().map(move |fit| {
             let [from, to] = fit.window.map(|time| time.to_string());
-            (&series.case, vec![text(&fit.name), from, to, number(fit.value.mean), number(fit.value.error)])
+            (Some(&series.case), vec![text(&fit.name), from, to, number(fit.value.mean), number(fit.value.error)])
         })
     }))
 }
@@ -168,7 +193,10 @@ fn series(record: &Record) -> Rows<'_> {
     Box::new(record.series.iter().flat_map(|series| {
         series.t.iter().enumerate().flat_map(move |(index, t)| {
             series.observables.iter().map(move |(name, curve)| {
-                (&series.case, vec![t.to_string(), text(name), number(curve.mean[index]), number(curve.error[index])])
+                (
+                    Some(&series.case),
+                    vec![t.to_string(), text(name), number(curve.mean[index]), number(curve.error[index])],
+                )
             })
         })
     }))
@@ -178,7 +206,7 @@ fn profiles(record: &Record) -> Rows<'_> {
     Box::new(record.series.iter().flat_map(|series| {
         series.profiles.iter().flat_map(move |Profile { t, density }| {
             density.mean.iter().zip(&density.error).enumerate().map(move |(layer, (&mean, &error))| {
-                (&series.case, vec![t.to_string(), layer.to_string(), number(mean), number(error)])
+                (Some(&series.case), vec![t.to_string(), layer.to_string(), number(mean), number(error)])
             })
         })
     }))
@@ -188,7 +216,24 @@ fn averages(record: &Record) -> Rows<'_> {
     Box::new(record.series.iter().flat_map(|series| {
         let discard = series.discard.unwrap_or_default();
         series.averages.iter().map(move |(name, found)| {
-            (&series.case, vec![discard.to_string(), text(name), number(found.mean), number(found.error)])
+            (Some(&series.case), vec![discard.to_string(), text(name), number(found.mean), number(found.error)])
         })
+    }))
+}
+
+fn streams(record: &Record) -> Rows<'_> {
+    Box::new(record.streams.iter().map(|found| {
+        let what = vec![
+            text(&found.rng),
+            found.seed.map(|seed| seed.to_string()).unwrap_or_default(),
+            found.streams.to_string(),
+            found.group.to_string(),
+            text(&found.test),
+            found.verdict.to_string(),
+            found.expected.to_string(),
+            found.known.to_string(),
+            number(found.p_value),
+        ];
+        (None, [what, estimate(found.effect), vec![found.words.to_string(), text(&found.reason)]].concat())
     }))
 }

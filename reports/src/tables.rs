@@ -4,8 +4,7 @@ use std::fmt;
 
 use crate::numbers::{digits, measured, signed_percent};
 use crate::{
-    Calibration, Case, Check, Estimate, Expected, Group, Measured, Model, Param, Part, Record, Remark, Series,
-    StreamTest, Timing, Verdict,
+    Calibration, Case, Check, Estimate, Expected, Measured, Model, Param, Part, Record, Remark, Series, Timing, Verdict,
 };
 
 /// A long series shows only about this many of its times.
@@ -17,16 +16,29 @@ pub(crate) struct Table {
     pub rows: Vec<Row>,
 }
 
+/// Each cell has its text, and `good`, `bad` or `open` to colour it, or nothing.
 pub(crate) struct Row {
-    pub cells: Vec<String>,
-    /// `good`, `bad` or `open`, to colour its first cell; or nothing.
-    pub tone: &'static str,
+    pub cells: Vec<(String, &'static str)>,
+}
+
+impl Row {
+    /// With a tone for its first cell.
+    pub fn new(cells: impl IntoIterator<Item = String>, tone: &'static str) -> Self {
+        Self::toned(cells.into_iter().zip([tone].into_iter().chain(std::iter::repeat(""))))
+    }
+
+    pub fn toned(cells: impl IntoIterator<Item = (String, &'static str)>) -> Self {
+        Self { cells: cells.into_iter().collect() }
+    }
 }
 
 impl Table {
-    fn new(title: impl Into<String>, header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Self {
-        let rows = rows.into_iter().map(|cells| Row { cells, tone: "" }).collect();
-        Self { title: title.into(), header: header.iter().map(|&name| name.into()).collect(), rows }
+    pub fn new(title: impl Into<String>, header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Self {
+        Self::of_rows(title, header, rows.into_iter().map(|cells| Row::new(cells, "")))
+    }
+
+    pub fn of_rows(title: impl Into<String>, header: &[&str], rows: impl Iterator<Item = Row>) -> Self {
+        Self { title: title.into(), header: header.iter().map(|&name| name.into()).collect(), rows: rows.collect() }
     }
 }
 
@@ -63,7 +75,17 @@ impl Case {
     /// What is simulated, but for its size.
     pub(crate) fn physics(&self) -> String {
         let flaw = if self.known_flaw.is_some() { " (known to be biased)" } else { "" };
-        format!("{} {}{flaw} {}", self.model, self.scheme, self.settings())
+        format!("{} {}{}{flaw} {}", self.model, self.scheme, self.under(), self.settings())
+    }
+
+    /// Words that name its generator, unless that is the default.
+    pub(crate) fn under(&self) -> String {
+        if self.generator() == "philox" { String::new() } else { format!(" under {}", self.generator()) }
+    }
+
+    /// With its seeding, if that is a mistake.
+    pub(crate) fn generator(&self) -> String {
+        if self.seeding == "distinct" { self.rng.clone() } else { format!("{}, {} seeding", self.rng, self.seeding) }
     }
 
     /// The backend, with whatever bears on its speed.
@@ -79,26 +101,18 @@ impl Case {
     }
 }
 
-impl Verdict {
-    pub(crate) fn tone(self) -> &'static str {
-        match self {
-            Self::Pass => "good",
-            Self::Biased => "bad",
-            Self::Inconclusive => "open",
+impl Expected {
+    pub(crate) fn tone(self, verdict: Verdict) -> &'static str {
+        match verdict {
+            _ if self.is_upset_by(verdict) => "bad",
+            _ if self == Self::Any => "",
+            Verdict::Inconclusive => "open",
+            _ => "good",
         }
     }
 }
 
 impl Check {
-    pub(crate) fn tone(&self) -> &'static str {
-        match self.verdict {
-            _ if self.is_finding() => "bad",
-            _ if self.expected == Expected::Any => "",
-            Verdict::Inconclusive => "open",
-            _ => "good",
-        }
-    }
-
     pub(crate) fn is_statistical(&self) -> bool {
         self.evidence.is_some() || !self.parts.is_empty()
     }
@@ -106,13 +120,13 @@ impl Check {
     pub(crate) fn is_relative(&self) -> bool {
         self.decisive().is_none_or(|part| part.relative)
     }
+}
 
-    fn outcome(&self) -> String {
-        match (self.expected, self.verdict) {
-            (Expected::Biased, Verdict::Biased) => "biased (control, caught)".into(),
-            (Expected::Biased, verdict) => format!("{verdict} (control, MISSED)"),
-            (_, verdict) => verdict.to_string(),
-        }
+pub(crate) fn outcome(expected: Expected, verdict: Verdict) -> String {
+    match (expected, verdict) {
+        (Expected::Biased, Verdict::Biased) => "biased (control, caught)".into(),
+        (Expected::Biased, verdict) => format!("{verdict} (control, MISSED)"),
+        (_, verdict) => verdict.to_string(),
     }
 }
 
@@ -155,7 +169,7 @@ pub(crate) fn timings(record: &Record) -> Vec<Table> {
     grouped(&record.timings, |timing| timing.case.physics()).into_iter().map(table).collect()
 }
 
-fn effect(Estimate { value, low, high }: Estimate, relative: bool) -> String {
+pub(crate) fn effect(Estimate { value, low, high }: Estimate, relative: bool) -> String {
     let [value, low, high] =
         [value, low, high].map(|effect| if relative { signed_percent(effect) } else { digits(effect, 3) });
     format!("{value} ({low} to {high})")
@@ -232,36 +246,6 @@ pub(crate) fn matrix(check: &Check) -> Option<Table> {
     ))
 }
 
-/// For each generator, its groups of tests.
-pub(crate) fn streams(record: &Record) -> Vec<Table> {
-    let row = |found: &StreamTest| {
-        let figure =
-            found.p_value.map(|p| format!("p = {}", digits(p, 2))).or(found.effect.map(|found| effect(found, true)));
-        let cells = [
-            found.verdict.to_string(),
-            found.test.clone(),
-            figure.unwrap_or_default(),
-            digits(found.words as f64, 2),
-            format!("{}{}", found.reason, if found.known { "; a known failure" } else { "" }),
-        ];
-        Row { cells: cells.into(), tone: found.verdict.tone() }
-    };
-    let title = |found: &StreamTest| {
-        let seed = found.seed.map(|seed| format!(", seed {seed}")).unwrap_or_default();
-        let group = match found.group {
-            Group::Along => "the battery".into(),
-            Group::Across => format!("across {} streams of 32 bits", found.streams),
-            Group::Physics => "the critical Ising model on 16x16".into(),
-        };
-        format!("{}{seed}: {group}", found.rng)
-    };
-    let table = |(title, tests): (String, Vec<&StreamTest>)| Table {
-        rows: tests.into_iter().map(row).collect(),
-        ..Table::new(title, &["verdict", "test", "found", "words", "grounds"], [])
-    };
-    grouped(&record.streams, title).into_iter().map(table).collect()
-}
-
 pub(crate) fn calibrations(record: &Record) -> Table {
     let row = |found: &Calibration| {
         let share = |share: f64| format!("{:.1}%", 100.0 * share);
@@ -278,37 +262,34 @@ pub(crate) fn calibrations(record: &Record) -> Table {
             found.mean_effect.map(|effect| digits(effect, 2)).unwrap_or_default(),
             found.repeats.to_string(),
             format!(
-                "{} {}, {}: {}",
+                "{} {}{}, {}: {}",
                 found.case.model,
                 found.case.scheme,
+                found.case.under(),
                 found.case.systems(),
                 found.checks.join(", ")
             ),
         ];
-        Row { cells, tone: if found.too_many_alarms { "bad" } else { "" } }
+        Row::new(cells, if found.too_many_alarms { "bad" } else { "" })
     };
     let header = ["biased (95% interval)", "passed", "coverage", "mean effect", "seeds", "job"];
-    Table {
-        rows: record.calibrations.iter().map(row).collect(),
-        ..Table::new(format!("Calibration at alpha = {}", record.alpha), &header, [])
-    }
+    Table::of_rows(format!("Calibration at alpha = {}", record.alpha), &header, record.calibrations.iter().map(row))
 }
 
 pub(crate) fn checks(record: &Record) -> Vec<Table> {
     let row = |check: &Check| {
         let shown = check.effect.filter(|_| check.is_statistical()).map(|found| effect(found, check.is_relative()));
         let cells = [
-            check.outcome(),
+            outcome(check.expected, check.verdict),
             check.check.clone(),
             check.case.engine(),
             shown.unwrap_or_default(),
             check.reason.clone(),
         ];
-        Row { cells: cells.into(), tone: check.tone() }
+        Row::new(cells, check.expected.tone(check.verdict))
     };
-    let table = |(title, checks): (String, Vec<&Check>)| Table {
-        rows: checks.into_iter().map(row).collect(),
-        ..Table::new(title, &["verdict", "check", "backend", "effect", "grounds"], [])
+    let table = |(title, checks): (String, Vec<&Check>)| {
+        Table::of_rows(title, &["verdict", "check", "backend", "effect", "grounds"], checks.into_iter().map(row))
     };
     let title = |check: &Check| format!("{}, {}", check.case.physics(), check.case.edges());
     grouped(&record.checks, title).into_iter().map(table).collect()
@@ -409,9 +390,7 @@ pub(crate) fn model(model: &Model) -> Table {
 /// The checks in a sentence.
 pub(crate) fn tally(record: &Record) -> String {
     let count = |expected, matches: fn(Verdict) -> bool| {
-        let of_streams = record.streams.iter().map(|found| (Expected::Pass, found.verdict));
-        let all = record.checks.iter().map(|check| (check.expected, check.verdict)).chain(of_streams);
-        all.filter(|found| found.0 == expected && matches(found.1)).count()
+        record.verdicts().filter(|found| found.0 == expected && matches(found.1)).count()
     };
     let counts = [
         (count(Expected::Pass, |verdict| verdict == Verdict::Biased), "biased"),

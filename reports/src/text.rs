@@ -1,18 +1,21 @@
 //! The record for a terminal.
 
 use crate::tables::{self, Table};
-use crate::{Expected, Picture, Record, tradeoff};
+use crate::{Expected, Picture, Record, generators, tradeoff};
 
 /// The record as plain tables. Failures and warnings are left to standard error.
 pub fn text(record: &Record) -> String {
     let tables = (record.models.iter().map(tables::model))
+        .chain([generators::catalogue(record)])
         .chain((!record.has_results() && record.failures.is_empty()).then(|| tables::devices(record)))
         .chain(tables::timings(record))
+        .chain(generators::costs(record))
         .chain(record.series.iter().flat_map(tables::series))
         .chain(tables::parts(record).into_iter().filter(|_| record.timings.is_empty()))
         .chain(record.checks.iter().filter_map(tables::matrix).filter(|_| record.timings.is_empty()))
         .chain(tables::checks(record))
-        .chain(tables::streams(record))
+        .chain(generators::tests(record).into_iter().filter(|_| record.timings.is_empty()))
+        .chain([generators::summary(record)])
         .chain([tables::calibrations(record)])
         .chain(
             [tables::remarks("Skipped", &record.skipped)]
@@ -28,14 +31,16 @@ pub fn text(record: &Record) -> String {
         .flat_map(|matrix| &matrix.pictures);
     blocks.extend(pictures.map(|Picture { title, rows, .. }| format!("{title}\n {}\n", rows.join("\n "))));
     blocks.extend(tradeoff::of(record).iter().map(|choice| choice.sentence() + "\n"));
-    if let Some(check) = record.checks.first() {
-        blocks.push(format!("{} Seed {}.\n", tables::tally(record), check.case.seed));
+    if record.verdicts().next().is_some() {
+        let seed = record.checks.first().map(|check| format!(" Seed {}.", check.case.seed));
+        blocks.push(format!("{}{}\n", tables::tally(record), seed.unwrap_or_default()));
     }
     blocks.join("\n")
 }
 
 fn plain(Table { title, header, rows }: Table) -> String {
     let mut table = comfy_table::Table::new();
-    table.load_preset(comfy_table::presets::NOTHING).set_header(header).add_rows(rows.into_iter().map(|row| row.cells));
+    let rows = rows.into_iter().map(|row| row.cells.into_iter().map(|(text, _)| text));
+    table.load_preset(comfy_table::presets::NOTHING).set_header(header).add_rows(rows);
     format!("{title}\n{}\n", table.trim_fmt())
 }

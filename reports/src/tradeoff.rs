@@ -28,7 +28,7 @@ pub(crate) fn of(record: &Record) -> Vec<Tradeoff<'_>> {
         schemes.sort_by(|a, b| b.timing.updates_per_s.value.total_cmp(&a.timing.updates_per_s.value));
         (schemes.len() > 1).then_some(Tradeoff { title, schemes })
     };
-    grouped(kinetic, |check| format!("{} {}", check.case.model, check.case.settings()))
+    grouped(kinetic, |check| format!("{}{} {}", check.case.model, check.case.under(), check.case.settings()))
         .into_iter()
         .filter_map(tradeoff)
         .collect()

@@ -24,16 +24,16 @@ pub struct Bench {
     pub budget: Duration,
 }
 
-/// The random words that each device makes in a second, as far as measured.
+/// The random words that each device and generator makes in a second, as far as measured.
 #[derive(Default)]
-pub struct Ceilings(HashMap<(Backend, usize, Tuning), f64>);
+pub struct Ceilings(HashMap<(Backend, usize, Tuning, String), f64>);
 
 impl Ceilings {
-    fn of(&mut self, device: &Device, tuning: Tuning) -> Result<f64> {
-        Ok(match self.0.entry((device.backend, device.index, tuning)) {
+    fn of(&mut self, device: &Device, &Case { tuning, rng, .. }: &Case) -> Result<f64> {
+        Ok(match self.0.entry((device.backend, device.index, tuning, crate::rng::name(rng))) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(unknown) => {
-                let mut generator = Generator::new(device.open(tuning)?)?;
+                let mut generator = Generator::new(device.open(tuning)?, rng)?;
                 let timed = Timed::take(CEILING_BUDGET, u32::MAX.into(), |rounds| {
                     generator.draw(rounds).map(|()| rounds as f64)
                 })?;
@@ -83,7 +83,7 @@ impl Bench {
         };
         let rate =
             Estimate { value: updates / seconds.value, low: updates / seconds.high, high: updates / seconds.low };
-        let ceiling = ceilings.of(device, case.tuning)?;
+        let ceiling = ceilings.of(device, case)?;
         record.timings.push(Timing {
             case: case.on(device),
             unit: case.model.about().unit.into(),

@@ -1,4 +1,4 @@
-//! The three kinds of job, resolved and ready to run.
+//! The kinds of job, resolved and ready to run.
 
 mod bench;
 mod check;
@@ -7,6 +7,7 @@ mod power_laws;
 mod proof;
 mod sim;
 mod slices;
+mod streams;
 mod time_averages;
 
 use std::fmt;
@@ -19,10 +20,16 @@ use spincheck_reports::Expected;
 pub use bench::Ceilings;
 pub use check::check_names;
 pub use proof::Reference;
+pub use streams::Streams;
 
 use crate::case::Case;
 use crate::plan::Job;
 use crate::{Error, Result};
+
+pub enum Task {
+    Model(Box<Resolved>),
+    Streams(Streams),
+}
 
 pub struct Resolved {
     pub case: Case,
@@ -36,25 +43,31 @@ pub enum Work {
     Sim(sim::Sim),
 }
 
-impl Resolved {
+impl Task {
     /// Validates a job. `seed` serves if it names none.
     pub fn new(job: &Job, seed: Seed) -> Result<Self> {
-        Ok(match job {
+        let (work, case) = match job {
             Job::Bench(spec) => {
-                let case = Case::resolve(&spec.case, true, seed)?;
-                Self { case, work: Work::Bench(bench::Bench { budget: spec.budget }) }
+                (Work::Bench(bench::Bench { budget: spec.budget }), Case::resolve(&spec.case, true, seed)?)
             }
             Job::Check(spec) => {
                 let case = Case::resolve(&spec.case, false, seed)?;
-                Self { work: Work::Check(check::Check::new(spec, &case)?.into()), case }
+                (Work::Check(check::Check::new(spec, &case)?.into()), case)
             }
             Job::Sim(spec) => {
                 let case = Case::resolve(&spec.case, false, seed)?;
-                Self { work: Work::Sim(sim::Sim::new(spec, &case)?), case }
+                (Work::Sim(sim::Sim::new(spec, &case)?), case)
             }
-        })
+            Job::Rng(spec) if spec.stdin || spec.emit => {
+                return Err(Error::Input("a plan tests only built-in generators; leave out stdin and emit".into()));
+            }
+            Job::Rng(spec) => return Streams::new(spec, seed).map(Self::Streams),
+        };
+        Ok(Self::Model(Resolved { case, work }.into()))
     }
+}
 
+impl Resolved {
     /// How many shares of the false-alarm rate it takes.
     pub fn statistical_tests(&self) -> usize {
         if let Work::Check(check) = &self.work { check.statistical_tests() } else { 0 }

@@ -1,4 +1,4 @@
-//! Plans in TOML. A table `[[bench]]`, `[[check]]` or `[[sim]]` holds the options of that command, and is read by
+//! Plans in TOML. A table `[[bench]]`, `[[check]]`, `[[sim]]` or `[[rng]]` holds the options of that command, and is read by
 //! the command line's own parser, so the two cannot drift apart.
 
 use std::collections::BTreeMap;
@@ -11,7 +11,7 @@ use spincheck_models::unknown;
 use toml::{Spanned, Table, Value};
 
 use super::{Job, Plan};
-use crate::jobs::Resolved;
+use crate::jobs::Task;
 use crate::{Error, Result};
 
 const MAX_BYTES: u64 = 16 << 20;
@@ -38,7 +38,7 @@ impl Plan {
     /// Parses a plan, and makes sure that each job is valid. Jobs keep the order of the text.
     pub fn parse(text: &str) -> Result<Self> {
         let kinds: BTreeMap<String, Vec<Spanned<Table>>> = toml::from_str(text).map_err(|error| {
-            Error::Input(format!("{error}A plan is a list of [[bench]], [[check]] and [[sim]] tables."))
+            Error::Input(format!("{error}A plan is a list of [[bench]], [[check]], [[sim]] and [[rng]] tables."))
         })?;
         let mut tables: Vec<_> =
             kinds.iter().flat_map(|(kind, tables)| tables.iter().map(move |table| (kind, table))).collect();
@@ -62,7 +62,7 @@ fn job(kind: &str, table: &Table) -> Result<Job> {
     for (key, value) in table {
         match value {
             _ if !keys.contains(&key.as_str()) => return Err(unknown("key", key, keys)),
-            Value::Boolean(false) if key == "portable" => {}
+            Value::Boolean(false) if ["portable", "fail-fast"].contains(&key.as_str()) => {}
             Value::Boolean(true) => words.push(format!("--{key}")),
             Value::Table(settings) => {
                 words.extend(settings.iter().map(|(name, value)| format!("--{key}={name}={}", word(value))))
@@ -74,7 +74,7 @@ fn job(kind: &str, table: &Table) -> Result<Job> {
         let message = error.to_string();
         Error::Input(message.split("\n\n").next().unwrap_or_default().trim().trim_start_matches("error: ").into())
     })?;
-    Resolved::new(&job, Seed(0))?;
+    Task::new(&job, Seed(0))?;
     Ok(job)
 }
 

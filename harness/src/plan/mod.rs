@@ -1,4 +1,4 @@
-//! What to run. A job is a `bench`, `check` or `sim` command, and a plan is a list of them.
+//! What to run. A job is a `bench`, `check`, `sim` or `rng` command, and a plan is a list of them.
 
 mod file;
 mod values;
@@ -9,12 +9,14 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Subcommand, ValueEnum, value_parser};
 use spincheck_kernels::backend::{Backend, InstructionSet};
+use spincheck_kernels::rng::{Algorithm, Seeding};
 use spincheck_reports::Expected;
 
+pub(crate) use values::tolerance;
 pub use values::{MAX_TIMES, Size, Times};
-pub(crate) use values::{budget, count, tolerance};
 
 use crate::Result;
+use crate::rng::Trial;
 
 /// The most runs in a case.
 pub const MAX_RUNS: u32 = 1 << 24;
@@ -30,7 +32,7 @@ impl Plan {
     /// Only the jobs of these models, or all if none is named.
     pub fn only(mut self, models: &[String]) -> Result<Self> {
         models.iter().try_for_each(|name| spincheck_models::find(name).map(drop))?;
-        self.jobs.retain(|job| models.is_empty() || models.contains(&job.case().model));
+        self.jobs.retain(|job| models.is_empty() || job.case().is_some_and(|case| models.contains(&case.model)));
         Ok(self)
     }
 
@@ -52,6 +54,8 @@ pub enum Suite {
     Quick,
     /// The speed and the bias of every scheme of kpz
     Schemes,
+    /// The quality and the cost of every random number generator
+    Generators,
     /// The clean cases and graded faults of `calibrate`
     #[value(skip)]
     Calibration,
@@ -63,12 +67,13 @@ impl Suite {
         Plan::parse(match self {
             Self::Quick => include_str!("../../suites/quick.toml"),
             Self::Schemes => include_str!("../../suites/schemes.toml"),
+            Self::Generators => include_str!("../../suites/generators.toml"),
             Self::Calibration => include_str!("../../suites/calibration.toml"),
         })
     }
 }
 
-/// One thing to do with one case.
+/// One thing to do.
 #[derive(Debug, Clone, Subcommand)]
 pub enum Job {
     /// Time one case, once its kernel has matched the scalar reference
@@ -77,15 +82,18 @@ pub enum Job {
     Check(CheckSpec),
     /// Run one case, and measure it at given times
     Sim(SimSpec),
+    /// Test streams of random numbers, or write them for another tester
+    Rng(RngSpec),
 }
 
 impl Job {
-    /// What it runs.
-    pub fn case(&self) -> &CaseSpec {
+    /// What it runs, if that is a model.
+    pub fn case(&self) -> Option<&CaseSpec> {
         match self {
             Self::Bench(BenchSpec { case, .. })
             | Self::Check(CheckSpec { case, .. })
-            | Self::Sim(SimSpec { case, .. }) => case,
+            | Self::Sim(SimSpec { case, .. }) => Some(case),
+            Self::Rng(_) => None,
         }
     }
 }
@@ -118,9 +126,12 @@ pub struct CaseSpec {
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
     /// The random number generator
-    #[arg(long, default_value = "philox", value_parser = ["philox"])]
-    pub rng: String,
-    /// Its key [default: drawn, and recorded]
+    #[arg(long, value_name = "NAME", default_value = "philox", value_parser = named::<Algorithm>())]
+    pub rng: Algorithm,
+    /// How its streams are started; all ways but the first are known mistakes
+    #[arg(long, value_name = "WAY", default_value = "distinct", value_parser = named::<Seeding>())]
+    pub seeding: Seeding,
+    /// Its seed [default: drawn, and recorded]
     #[arg(long, allow_negative_numbers = true)]
     pub seed: Option<u64>,
     /// The backend [default: the fastest hardware for the case]
@@ -202,4 +213,43 @@ pub struct SimSpec {
     /// What to run.
     #[command(flatten)]
     pub case: CaseSpec,
+}
+
+/// An `rng` job.
+#[derive(Debug, Clone, Args)]
+#[command(group(ArgGroup::new("source").required(true).args(["rng", "stdin"])))]
+pub struct RngSpec {
+    /// A built-in generator
+    #[arg(long, value_name = "NAME", value_parser = named::<Algorithm>())]
+    pub rng: Option<Algorithm>,
+    /// Its seed [default: drawn, and recorded]
+    #[arg(long, conflicts_with = "stdin", allow_negative_numbers = true)]
+    pub seed: Option<u64>,
+    /// How its streams are started; all ways but the first are known mistakes
+    #[arg(long, value_name = "WAY", default_value = "distinct", conflicts_with = "stdin", value_parser = named::<Seeding>())]
+    pub seeding: Seeding,
+    /// Read raw little-endian words from standard input
+    #[arg(long)]
+    pub stdin: bool,
+    /// The bits of each word read: 32 or 64
+    #[arg(long, value_name = "BITS", default_value_t = 32, conflicts_with = "rng")]
+    pub word: usize,
+    /// How many streams give a word each in turn
+    #[arg(long, value_name = "N", default_value_t = 1, allow_negative_numbers = true)]
+    pub streams: usize,
+    /// Write the generator's raw words to standard output without end, and test nothing
+    #[arg(long, conflicts_with_all = ["stdin", "words", "budget", "expect", "fail_fast"])]
+    pub emit: bool,
+    /// The 32-bit words that a pass takes, from all streams together
+    #[arg(long, default_value_t = Trial::default().words, value_parser = values::count, allow_negative_numbers = true)]
+    pub words: u64,
+    /// How long to read for
+    #[arg(long, default_value = "30s", value_parser = values::budget)]
+    pub budget: Duration,
+    /// Stop at the first test that fails
+    #[arg(long, conflicts_with = "expect")]
+    pub fail_fast: bool,
+    /// The verdict that each test should get: biased for a generator's known failures, any for a survey
+    #[arg(long, default_value = "pass", value_parser = named::<Expected>())]
+    pub expect: Expected,
 }

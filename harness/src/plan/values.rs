@@ -28,7 +28,7 @@ pub(super) fn time(text: &str) -> Result<u64, String> {
 }
 
 /// The same, of things.
-pub(crate) fn count(text: &str) -> Result<u64, String> {
+pub(super) fn count(text: &str) -> Result<u64, String> {
     time(text).map_err(|_| "write a whole number, such as 268435456 or 3e8".into())
 }
 
@@ -77,7 +77,7 @@ pub(crate) fn tolerance(text: &str) -> Result<f64, String> {
     }
 }
 
-pub(crate) fn budget(text: &str) -> Result<Duration, String> {
+pub(super) fn budget(text: &str) -> Result<Duration, String> {
     let allowed = Duration::from_millis(10)..=Duration::from_secs(24 * 3600);
     let budget = humantime::parse_duration(text).ok().filter(|budget| allowed.contains(budget));
     budget.ok_or("write a time from 10ms to 24h with its unit, such as 500ms or 10s".into())

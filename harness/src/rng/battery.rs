@@ -2,9 +2,10 @@
 //!
 //! Where a test has several statistics, its p-value is the least of theirs times their number.
 
+use spincheck_kernels::rng::shortest_recurrence;
 use statrs::distribution::{Binomial, ChiSquared, ContinuousCDF, Discrete, DiscreteCDF, Normal, Poisson};
 
-use super::linear::{complexity, rank_deficit};
+use super::rank::rank_deficit;
 use crate::stats::Fit;
 
 /// The words of a block.
@@ -22,9 +23,9 @@ pub trait Test: Send {
 /// Every test, by name.
 pub fn all() -> Vec<(&'static str, Box<dyn Test>)> {
     vec![
-        ("bit-frequency", Box::new(Frequency { bytes: [[0; 256]; 4] })),
+        ("bit-frequency", Box::new(Frequency::new())),
         ("repeats", Box::<Repeats>::default()),
-        ("serial", Box::new(Triples([vec![0; 1 << 15], vec![0; 1 << 15]]))),
+        ("serial", Box::new(Triples::new())),
         ("gap", Box::new(Gaps { counts: [0; 128], open: 0 })),
         ("birthday-spacings", Box::<Birthdays>::default()),
         ("matrix-rank", Box::<Ranks>::default()),
@@ -33,7 +34,7 @@ pub fn all() -> Vec<(&'static str, Box<dyn Test>)> {
     ]
 }
 
-fn least(p_values: impl ExactSizeIterator<Item = f64>) -> f64 {
+pub fn least(p_values: impl ExactSizeIterator<Item = f64>) -> f64 {
     (p_values.len() as f64 * p_values.fold(1.0, f64::min)).min(1.0)
 }
 
@@ -44,7 +45,7 @@ fn poisson(count: u64, mean: f64) -> f64 {
 }
 
 /// Of counts against their chances, in any order.
-fn fit(outcomes: impl Iterator<Item = (f64, u64)>) -> f64 {
+pub fn fit(outcomes: impl Iterator<Item = (f64, u64)>) -> f64 {
     let (mut outcomes, mut fit) = (outcomes.collect::<Vec<_>>(), Fit::default());
     outcomes.sort_by(|a, b| a.0.total_cmp(&b.0));
     fit.add(outcomes.into_iter());
@@ -58,8 +59,14 @@ fn duplicates<T: Ord>(values: &mut [T]) -> u64 {
 }
 
 /// Each of the 32 bits is set half the time.
-struct Frequency {
+pub struct Frequency {
     bytes: [[u64; 256]; 4],
+}
+
+impl Frequency {
+    pub fn new() -> Self {
+        Self { bytes: [[0; 256]; 4] }
+    }
 }
 
 impl Test for Frequency {
@@ -113,7 +120,13 @@ impl Test for Repeats {
 }
 
 /// Three words in a row fill a cube evenly, but not too evenly: by their top five bits, and by their lowest.
-struct Triples([Vec<u64>; 2]);
+pub struct Triples([Vec<u64>; 2]);
+
+impl Triples {
+    pub fn new() -> Self {
+        Self([vec![0; 1 << 15], vec![0; 1 << 15]])
+    }
+}
 
 impl Test for Triples {
     fn take(&mut self, block: &[u32], _: u64) {
@@ -213,7 +226,9 @@ pub const COMPLEXITY_BITS: usize = 45_000;
 impl Test for Complexity {
     fn take(&mut self, block: &[u32], number: u64) {
         for bit in [0, 31].into_iter().filter(|_| number == 0) {
-            self.0 = self.0.min(complexity(block[..COMPLEXITY_BITS].iter().map(|word| word >> bit & 1 == 1)));
+            self.0 = self
+                .0
+                .min(shortest_recurrence(block[..COMPLEXITY_BITS].iter().map(|word| word >> bit & 1 == 1)).len() - 1);
         }
     }
 
@@ -252,14 +267,13 @@ impl Test for Weights {
 #[cfg(test)]
 mod tests {
     use rayon::prelude::*;
-    use spincheck_kernels::rng::{Algorithm, Seed, Sequence};
 
     use super::*;
+    use crate::rng::tests::philox;
 
     /// Each test's p-value for a block of Philox, after `spoil`.
     fn p_values(seed: u64, spoil: impl Fn(&mut [u32])) -> Vec<(&'static str, f64)> {
-        let mut block = vec![0; BLOCK];
-        Sequence::seeded(Algorithm::Philox, Seed(seed), 0).fill(&mut block);
+        let mut block = philox(seed, BLOCK);
         spoil(&mut block);
         let judge = |(name, mut test): (_, Box<dyn Test>)| {
             test.take(&block, 0);

@@ -14,26 +14,27 @@
 
 mod battery;
 mod known;
-mod linear;
+mod neighbours;
 mod overlap;
-mod seeding;
+mod rank;
+mod running;
 mod source;
 
 use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use spincheck_models::ising2d::serial::{Method, Serial};
-use spincheck_reports::{Group, Record, Remark, StreamTest, Verdict};
+use spincheck_reports::{Record, Remark, StreamTest, Verdict};
 
 pub use known::known_failures;
-pub use seeding::Seeding;
 pub use source::Source;
+pub use spincheck_kernels::rng::{Algorithm, Rng, Seed, Seeding};
+pub(crate) use {known::flaw, source::allowed};
 
-use crate::stats::{MIN_RUNS, Reading, Runs, Standard};
 use crate::{Error, Result, Settings, machine};
-use battery::{BLOCK, COMPLEXITY_BITS, Test};
-use overlap::Overlap;
+use battery::BLOCK;
+use neighbours::Layout;
+use running::{Running, Views};
 
 /// How hard a stream is tested.
 #[derive(Debug, Clone, Copy)]
@@ -44,102 +45,26 @@ pub struct Trial {
     pub budget: Duration,
     /// The chance that a sound stream is called biased.
     pub alpha: f64,
+    /// Whether to stop at the first test that fails.
+    pub fail_fast: bool,
 }
 
 impl Default for Trial {
     fn default() -> Self {
-        Self { words: 1 << 28, budget: Duration::from_secs(30), alpha: Settings::default().alpha }
+        Self { words: 1 << 28, budget: Duration::from_secs(30), alpha: Settings::default().alpha, fail_fast: false }
     }
 }
 
-/// A test under way, with what its last look found. Physics has two findings.
-struct Running {
-    kind: Kind,
-    /// Whether it reads a word from each stream in turn, or else one stream after another.
-    in_turn: bool,
-    found: Vec<StreamTest>,
-}
-
-enum Kind {
-    Battery(Group, &'static str, Box<dyn Test>),
-    /// Each block is a run.
-    Physics(Serial, Runs),
-}
-
-impl Running {
-    fn is_decided(&self) -> bool {
-        self.found.iter().all(|found| found.verdict == Verdict::Biased)
-    }
-
-    fn take(&mut self, block: &[u32], number: u64) {
-        match &mut self.kind {
-            Kind::Battery(.., test) => test.take(block, number),
-            Kind::Physics(spins, runs) => runs.extend(&spins.take(block)),
-        }
-    }
-
-    /// What was found biased stays so.
-    fn look(&mut self, blocks: u64, alpha: f64) {
-        let blank = StreamTest { words: blocks * BLOCK as u64, alpha, ..StreamTest::default() };
-        let found = match &self.kind {
-            &Kind::Battery(group, name, ref test) => {
-                let p = if blocks == 0 { 1.0 } else { test.p_value() };
-                let (verdict, reason) = if p < alpha {
-                    (Verdict::Biased, "no chance explains it")
-                } else {
-                    (Verdict::Pass, "chance explains it")
-                };
-                vec![StreamTest { test: name.into(), group, verdict, p_value: Some(p), reason: reason.into(), ..blank }]
-            }
-            Kind::Physics(spins, runs) => {
-                let judge = |truth: spincheck_models::Truth| {
-                    let reading = (runs.len() >= MIN_RUNS)
-                        .then(|| Reading::new(runs, &truth.estimator.formula, f64::INFINITY, alpha));
-                    let effect = reading.and_then(|reading| reading.ratio(&Reading::exact(truth.exact)));
-                    let verdict = Standard { tolerance: 0.0, resolution: truth.resolution, relative: true }
-                        .judge(effect, blocks)
-                        .verdict;
-                    let reason = match verdict {
-                        Verdict::Biased => "the interval lies clear of zero",
-                        Verdict::Pass => "any bias lies within the interval",
-                        Verdict::Inconclusive => "the interval is too wide, or the spins never move; raise --words",
-                    };
-                    StreamTest {
-                        test: truth.estimator.name.into(),
-                        group: Group::Physics,
-                        verdict,
-                        effect,
-                        reason: reason.into(),
-                        ..blank.clone()
-                    }
-                };
-                spins.truths().map(judge).into()
-            }
-        };
-        let keep = |(place, new)| {
-            self.found.get(place).filter(|old: &&StreamTest| old.verdict == Verdict::Biased).cloned().unwrap_or(new)
-        };
-        self.found = found.into_iter().enumerate().map(keep).collect();
+impl Trial {
+    pub(crate) fn check(&self) -> Result<()> {
+        let refusal = || Error::Input("--words must be from 2^26 (about 7e7) to 2^40".into());
+        (1 << 26..=1 << 40).contains(&self.words).then_some(()).ok_or_else(refusal)
     }
 }
 
-/// The tests that suit so many streams, and those that do not.
-fn tests(streams: usize) -> (Vec<Running>, Vec<Remark>) {
-    let battery = |group| battery::all().into_iter().map(move |(name, test)| Kind::Battery(group, name, test));
-    let physics = |method| Kind::Physics(Serial::new(method), Runs::new(3, &[]));
-    let mut tests: Vec<_> = battery(Group::Along).map(|kind| (kind, false)).collect();
-    let mut skipped = Vec::new();
-    if BLOCK / streams < COMPLEXITY_BITS {
-        tests.retain(|(kind, _)| !matches!(kind, Kind::Battery(_, "linear-complexity", _)));
-        let reason = format!("it takes at most {} streams of 32 bits; test one alone", BLOCK / COMPLEXITY_BITS);
-        skipped.push(Remark { subject: "linear-complexity along a stream".into(), reason });
-    }
-    if streams > 1 {
-        tests.push((Kind::Battery(Group::Across, "overlap", Box::<Overlap>::default()), false));
-        tests.extend(battery(Group::Across).map(|kind| (kind, true)));
-    }
-    tests.extend([(physics(Method::Wolff), false), (physics(Method::Metropolis), true)]);
-    (tests.into_iter().map(|(kind, in_turn)| Running { kind, in_turn, found: Vec::new() }).collect(), skipped)
+/// A generator's name, with its seeding if that is a mistake.
+pub(crate) fn name(Rng { algorithm, seeding, .. }: Rng) -> String {
+    if seeding == Seeding::Distinct { algorithm.to_string() } else { format!("{algorithm}, {seeding} seeding") }
 }
 
 /// Interleaved words, with those of each stream brought together.
@@ -155,43 +80,22 @@ fn stream_by_stream(block: &[u32], streams: usize) -> Cow<'_, [u32]> {
 /// Runs every test that suits a source.
 pub fn test(source: &mut Source, trial: &Trial) -> Result<Record> {
     Settings { alpha: trial.alpha, ..Settings::default() }.check()?;
-    if !(1 << 26..=1 << 40).contains(&trial.words) {
-        return Err(Error::Input("--words must be from 2^26 (about 7e7) to 2^40".into()));
-    }
-    let (wanted, deadline) = (trial.words.div_ceil(BLOCK as u64), Instant::now() + trial.budget);
-    let (mut tests, skipped) = tests(source.streams);
-    tests.iter_mut().for_each(|test| test.look(0, 0.0));
-    let findings: usize = tests.iter().map(|test| test.found.len()).sum();
-    let alpha = trial.alpha / (findings as f64 * f64::from(wanted.ilog2() + 2));
+    let (streams, skipped) = examine(source, trial)?;
+    Ok(Record { alpha: trial.alpha, streams, skipped, ..machine::record(&[]) })
+}
 
-    let (mut block, mut blocks, mut shortfall) = (vec![0; BLOCK], 0, None);
-    while blocks < wanted && !tests.iter().all(Running::is_decided) {
-        let bytes = 4 * BLOCK as u64;
-        if Instant::now() > deadline {
-            shortfall = Some(format!("the budget ended after {blocks} of {wanted} blocks; raise --budget"));
-            break;
-        } else if let Some(read) = source.fill(&mut block)? {
-            shortfall = Some(format!(
-                "the input ended after {} bytes, and {} are needed",
-                blocks * bytes + read as u64,
-                wanted * bytes
-            ));
-            break;
-        }
-        blocks += 1;
-        let along = stream_by_stream(&block, source.streams);
-        tests.par_iter_mut().filter(|test| !test.is_decided()).for_each(|test| {
-            test.take(if test.in_turn { &block } else { &along }, blocks - 1);
-            if blocks.is_power_of_two() {
-                test.look(blocks, alpha);
-            }
-        });
-    }
-    tests.iter_mut().for_each(|test| test.look(blocks, alpha));
+/// What those find, and which are left out.
+pub(crate) fn examine(source: &mut Source, trial: &Trial) -> Result<(Vec<StreamTest>, Vec<Remark>)> {
+    trial.check()?;
+    let (mut tests, skipped) = Running::all(source);
+    let looks = trial.words.div_ceil(BLOCK as u64).ilog2() + 2;
+    let alpha = trial.alpha / (tests.iter().map(Running::findings).sum::<usize>() as f64 * f64::from(looks));
+    let shortfall = read(source, &mut tests, trial, alpha)?;
+    tests.iter_mut().for_each(|test| test.look(alpha));
+
+    let known = source.built_in.map(known_failures).unwrap_or_default();
     let finish = |found: StreamTest| {
-        let (algorithm, seed) = source.built_in.unzip();
-        let known = found.group != Group::Across
-            && algorithm.is_some_and(|algorithm| known_failures(algorithm).contains(&found.test.as_str()));
+        let (seed, known) = (source.built_in.map(|rng| rng.seed.0), known.contains(&(found.group, &found.test)));
         let found = StreamTest { rng: source.name.clone(), seed, streams: source.streams, known, ..found };
         match &shortfall {
             Some(why) if found.verdict != Verdict::Biased => {
@@ -200,10 +104,53 @@ pub fn test(source: &mut Source, trial: &Trial) -> Result<Record> {
             _ => found,
         }
     };
-    Ok(Record {
-        alpha: trial.alpha,
-        streams: tests.into_iter().flat_map(|test| test.found).map(finish).collect(),
-        skipped,
-        ..machine::record(&[])
-    })
+    Ok((tests.into_iter().flat_map(|test| test.found).map(finish).collect(), skipped))
+}
+
+/// Gives the tests their blocks. If it stops short, it says why.
+fn read(source: &mut Source, tests: &mut [Running], trial: &Trial, alpha: f64) -> Result<Option<String>> {
+    let (wanted, deadline, bytes) =
+        (trial.words.div_ceil(BLOCK as u64), Instant::now() + trial.budget, 4 * BLOCK as u64);
+    let (mut block, mut layout) = (vec![0; BLOCK], source.built_in.map(Layout::new).transpose()?);
+    let is_open = |test: &Running| test.failures() < test.findings();
+    for done in 0..wanted {
+        if !tests.iter().any(is_open) {
+            break;
+        } else if Instant::now() > deadline {
+            return Ok(Some(format!("the budget ended after {done} of {wanted} blocks; raise --budget")));
+        } else if let Some(read) = source.fill(&mut block)? {
+            let (read, needed) = (done * bytes + read as u64, wanted * bytes);
+            return Ok(Some(format!("the input ended after {read} bytes, and {needed} are needed")));
+        }
+        let (along, layout) = (stream_by_stream(&block, source.streams), layout.as_mut().map(Layout::words));
+        let views = Views { along: &along, in_turn: &block, layout: layout.as_deref().unwrap_or_default() };
+        // A gross fault shows in the first block, where the cheap tests need not wait for the dear ones.
+        let together = if trial.fail_fast && done == 0 { 1 } else { tests.len() };
+        for tests in tests.chunks_mut(together) {
+            tests.par_iter_mut().with_max_len(1).filter(|test| is_open(test)).for_each(|test| {
+                test.take(&views);
+                if (done + 1).is_power_of_two() {
+                    test.look(alpha);
+                }
+            });
+            if trial.fail_fast && tests.iter().any(|test| test.failures() > 0) {
+                return Ok(Some("another test failed first".into()));
+            }
+        }
+    }
+    Ok(None)
+}
+
+#[cfg(test)]
+mod tests {
+    use spincheck_kernels::rng::Sequence;
+
+    use super::*;
+
+    /// So many sound words.
+    pub fn philox(seed: u64, count: usize) -> Vec<u32> {
+        let mut words = vec![0; count];
+        Sequence::new(Algorithm::Philox, &Rng::philox(Seed(seed)).states(1)).fill(&mut words);
+        words
+    }
 }

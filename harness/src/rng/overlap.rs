@@ -40,14 +40,12 @@ impl Test for Overlap {
 
 #[cfg(test)]
 mod tests {
-    use spincheck_kernels::rng::{Algorithm, Seed, Sequence};
-
     use super::*;
+    use crate::rng::tests::philox;
 
     #[test]
     fn a_short_stretch_is_known_again_long_after() {
-        let (mut words, mut test) = (vec![0; 1 << 23], Overlap::default());
-        Sequence::seeded(Algorithm::Philox, Seed(1), 0).fill(&mut words);
+        let (words, mut test) = (philox(1, 1 << 23), Overlap::default());
         test.take(&words, 0);
         assert_eq!(test.p_value(), 1.0);
         test.take(&words[5000..7000], 1);

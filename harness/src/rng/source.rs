@@ -4,9 +4,8 @@ use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 
 use rand_core::RngCore;
-use spincheck_kernels::rng::Algorithm;
+use spincheck_kernels::rng::{Rng, Seed, Sequence};
 
-use super::Seeding;
 use super::battery::BLOCK;
 use crate::{Error, Result};
 
@@ -16,7 +15,7 @@ const MAX_STREAMS: usize = 1024;
 /// Interleaved streams of 32-bit words, or just one. They are read once, and never rewound or padded.
 pub struct Source<'a> {
     pub(super) name: String,
-    pub(super) built_in: Option<(Algorithm, u64)>,
+    pub(super) built_in: Option<Rng>,
     /// A stream of 64-bit words counts as two: its low halves, and its high ones.
     pub(super) streams: usize,
     words: Words<'a>,
@@ -29,10 +28,10 @@ enum Words<'a> {
     /// With the words that are already interleaved.
     Generators(Vec<Fill<'a>>, VecDeque<u32>),
     /// With room for a block.
-    Bytes(&'a mut dyn Read, Vec<u8>),
+    Bytes(Box<dyn Read + 'a>, Vec<u8>),
 }
 
-fn allowed(streams: usize) -> Result<usize> {
+pub(crate) fn allowed(streams: usize) -> Result<usize> {
     let refusal = || Error::Input(format!("--streams must be from 1 to {MAX_STREAMS}; test a group of neighbours"));
     Some(streams).filter(|streams| (1..=MAX_STREAMS).contains(streams)).ok_or_else(refusal)
 }
@@ -43,17 +42,17 @@ impl<'a> Source<'a> {
         Ok(Self { name, built_in: None, streams, words: Words::Generators(fills, VecDeque::new()) })
     }
 
-    /// Streams of one of the generators that `--rng` names.
-    pub fn built_in(algorithm: Algorithm, seed: u64, streams: usize, seeding: Seeding) -> Result<Self> {
-        if seeding != Seeding::Distinct && streams < 3 {
-            return Err(Error::Input(format!("--seeding {seeding} takes --streams 3 or more")));
-        }
-        let fill = |stream| {
-            let mut sequence = seeding.sequence(algorithm, seed, stream as u32);
+    /// Streams of one of the generators that `--rng` names. They are the ranks of two jobs: the first half under
+    /// its seed, and the rest under the next.
+    pub fn built_in(rng: Rng, streams: usize) -> Result<Self> {
+        let ranks = allowed(streams)?.div_ceil(2);
+        let jobs = [0, 1].map(|job| Rng { seed: Seed(rng.seed.0.wrapping_add(job)), ..rng }.states(ranks));
+        let fill = |state| {
+            let mut sequence = Sequence::new(rng.algorithm, state);
             Box::new(move |words: &mut [u32]| sequence.fill(words)) as Fill
         };
-        let name = if streams == 1 { algorithm.to_string() } else { format!("{algorithm}, {seeding} seeding") };
-        Ok(Self { built_in: Some((algorithm, seed)), ..Self::of(name, (0..allowed(streams)?).map(fill).collect())? })
+        let fills = jobs.iter().flat_map(|states| states.chunks(rng.algorithm.words())).take(streams).map(fill);
+        Ok(Self { built_in: Some(rng), ..Self::of(super::name(rng), fills.collect())? })
     }
 
     /// A stream from each of these, by its `next_u32`.
@@ -65,17 +64,18 @@ impl<'a> Source<'a> {
     }
 
     /// Raw little-endian words of 32 or 64 bits, one from each stream in turn.
-    pub fn bytes(name: &str, reader: &'a mut dyn Read, streams: usize, bits: usize) -> Result<Self> {
+    pub fn bytes(name: &str, reader: impl Read + 'a, streams: usize, bits: usize) -> Result<Self> {
         if ![32, 64].contains(&bits) {
             return Err(Error::Input("--word must be 32 or 64".into()));
         }
         let streams = allowed(streams)? * bits / 32;
-        Ok(Self { name: name.into(), built_in: None, streams, words: Words::Bytes(reader, Vec::new()) })
+        Ok(Self { name: name.into(), built_in: None, streams, words: Words::Bytes(Box::new(reader), Vec::new()) })
     }
 
     /// Fills a block. If the input ends first, it gives the bytes that there were.
     pub(super) fn fill(&mut self, block: &mut [u32]) -> Result<Option<usize>> {
         match &mut self.words {
+            Words::Generators(fills, _) if fills.len() == 1 => fills[0](block),
             Words::Generators(fills, ready) => {
                 let rows = block.len().saturating_sub(ready.len()).div_ceil(fills.len());
                 let (mut column, first) = (vec![0; rows], ready.len());

@@ -12,7 +12,7 @@ use crate::{Error, Result};
 #[derive(Clone)]
 pub struct Cpu {
     pool: Arc<ThreadPool>,
-    instructions: InstructionSet,
+    pub(crate) instructions: InstructionSet,
 }
 
 impl Cpu {
@@ -66,7 +66,7 @@ impl Cpu {
 
     /// Runs a task on this thread.
     pub fn run(&self, task: impl Task) {
-        self.instructions.try_run(task).expect("the instruction set was checked on opening");
+        self.instructions.run(task);
     }
 }
 

@@ -90,8 +90,13 @@ impl InstructionSet {
         })
     }
 
-    /// Runs a task on this thread, unless the CPU lacks the instructions.
-    pub(super) fn try_run(self, task: impl Task) -> Option<()> {
+    /// Runs a task on this thread. The CPU must have the instructions.
+    pub(crate) fn run(self, task: impl Task) {
+        self.try_run(task).expect("the instruction set was checked on opening");
+    }
+
+    /// The same, unless the CPU lacks the instructions.
+    fn try_run(self, task: impl Task) -> Option<()> {
         match self {
             Self::Scalar => task.run(Scalar(0)),
             #[cfg(target_arch = "x86_64")]

@@ -6,7 +6,7 @@ use super::Layers;
 use super::layer::{Quad, Shape};
 use super::wait::TABLES;
 use crate::backend::{Cpu, Lanes, MAX_LANES, Task};
-use crate::rng::{Moment, Seed};
+use crate::rng::{Moment, ROUNDS, Rng};
 use crate::{Bits, Result, Scalar};
 
 /// Rows are handed to threads in pieces of at least this many words.
@@ -40,7 +40,7 @@ impl Rows {
 
 pub(super) struct OnCpu {
     rows: Rows,
-    seed: Seed,
+    rng: Rng,
     cpu: Cpu,
     /// The top layer, and room for the next.
     times: [Vec<u32>; 2],
@@ -50,11 +50,11 @@ pub(super) struct OnCpu {
 }
 
 impl OnCpu {
-    pub fn start(shape: Shape, runs: u32, seed: Seed, cpu: Cpu) -> Self {
+    pub fn start(shape: Shape, runs: u32, rng: Rng, cpu: Cpu) -> Self {
         let (quads, margin) = (shape.quads as usize * runs as usize, shape.quads as usize);
         let rows = Rows { shape, quads, margin, plane: margin + quads + MAX_LANES };
         let times = [(); 2].map(|()| vec![0; rows.words() * shape.height as usize + margin]);
-        let mut front = Self { rows, seed, cpu, times, probes: Vec::new(), runs: runs as usize };
+        let mut front = Self { rows, rng, cpu, times, probes: Vec::new(), runs: runs as usize };
         // A fresh page that is read before it is written faults twice, and the second time stops every core.
         front.zero();
         front
@@ -85,14 +85,14 @@ impl Layers for OnCpu {
     }
 
     fn rise(&mut self, first: u32, count: u32, shift: u32) -> Result<()> {
-        let Self { rows, seed, cpu, times, .. } = self;
-        let (rows, seed, piece) = (*rows, *seed, rows.in_piece());
+        let Self { rows, rng, cpu, times, .. } = self;
+        let (rows, rng, piece) = (*rows, *rng, rows.in_piece());
         cpu.install(|| {
             for layer in first..first + count {
                 let ([below, top], shift) = (&mut *times, if layer == first { shift } else { 0 });
                 let pieces = top[..rows.words() * rows.shape.height as usize].par_chunks_mut(piece * rows.words());
                 pieces.enumerate().for_each(|(index, top)| {
-                    cpu.run(Rise { rows, seed, layer, shift, below, first_row: index * piece, top })
+                    cpu.run(Rise { rows, rng, layer, shift, below, first_row: index * piece, top })
                 });
                 times.swap(0, 1);
             }
@@ -154,7 +154,7 @@ impl Layers for OnCpu {
 /// Some rows of one layer.
 struct Rise<'a> {
     rows: Rows,
-    seed: Seed,
+    rng: Rng,
     layer: u32,
     shift: u32,
     below: &'a [u32],
@@ -165,8 +165,19 @@ struct Rise<'a> {
 impl Task for Rise<'_> {
     #[inline(always)]
     fn run<W: Lanes>(self, zero: W) {
-        let Self { rows, seed, layer, shift, below, first_row, top } = self;
-        let (shape, moment, tables) = (rows.shape, Moment::new(seed, layer, zero), &*TABLES);
+        // The default generator has a loop of its own, with nothing left to decide.
+        match self.rng.moment(self.layer, zero) {
+            moment @ Moment { rounds: ROUNDS, .. } => self.each_row(Moment { rounds: ROUNDS, ..moment }, zero),
+            moment => self.each_row(moment, zero),
+        }
+    }
+}
+
+impl Rise<'_> {
+    #[inline(always)]
+    fn each_row<W: Lanes>(self, moment: Moment<W>, zero: W) {
+        let Self { rows, layer, shift, below, first_row, top, .. } = self;
+        let (shape, tables) = (rows.shape, &*TABLES);
         let (height, span) = (shape.height as usize, shape.quads as isize - 1);
         for (y, top) in (first_row..).zip(top.chunks_mut(rows.words())) {
             let (ys, odd) = ([(y + height - 1) % height, y, (y + 1) % height], (y as u32 ^ layer) & 1 == 1);

@@ -15,7 +15,7 @@ mod wait;
 use std::collections::VecDeque;
 
 use crate::backend::{Cpu, Engine};
-use crate::rng::Seed;
+use crate::rng::Rng;
 use crate::{Bits, Error, Result};
 use layer::Shape;
 use wait::{LONGEST, TICKS};
@@ -78,16 +78,17 @@ impl Front {
     }
 
     /// Allocates the systems, on a GPU in at least `slabs` slabs as far as their rows allow.
-    pub fn start(size: [u32; 2], runs: u32, seed: Seed, engine: Engine, slabs: u32) -> Result<Self> {
+    pub fn start(size: [u32; 2], runs: u32, rng: Rng, engine: Engine, slabs: u32) -> Result<Self> {
         Self::check_size(size)?;
+        rng.check_counted()?;
         let (shape, host, probe_bytes) = (Shape::new(size), engine.host()?, 4.0 * Bits::words_for(&size, runs));
         let bytes = 32.0 * f64::from(shape.quads) * f64::from(shape.height) * f64::from(runs);
         engine.check_room(bytes + 2.0 * probe_bytes)?;
         Bits::check_room(&size, runs, &engine)?;
         let max_probes = (((engine.room() - bytes) / probe_bytes / 2.0) as usize).clamp(1, MAX_PROBES);
         let layers: Box<dyn Layers> = match engine {
-            Engine::Cpu(cpu) => Box::new(cpu::OnCpu::start(shape, runs, seed, cpu)),
-            Engine::Gpu(gpu) => Box::new(gpu::OnGpu::start(shape, runs, seed, gpu, slabs)?),
+            Engine::Cpu(cpu) => Box::new(cpu::OnCpu::start(shape, runs, rng, cpu)),
+            Engine::Gpu(gpu) => Box::new(gpu::OnGpu::start(shape, runs, rng, gpu, slabs)?),
         };
         Ok(Self { size, runs, layers, host, bytes, max_probes, layer: 0, base: 0, extremes: (0, 0) })
     }

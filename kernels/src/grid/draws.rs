@@ -1,4 +1,4 @@
-//! How a Philox block is shared out among attempts. This is part of the trajectory.
+//! How a block of random words is shared out among attempts. This is part of the trajectory.
 //!
 //! An attempt needs a site of its cell and, unless the rule is certain, a whole word to decide with. If the cell's
 //! edges are powers of two, a few bits give the site exactly, and a block serves up to 16 attempts. Otherwise each

@@ -12,9 +12,11 @@ mod flips;
 mod gpu;
 mod jumps;
 mod moves;
+mod replay;
 mod schedule;
 mod scheme;
 mod shape;
+mod supply;
 mod swaps;
 
 use std::ops::Range;
@@ -28,9 +30,9 @@ pub use scheme::Scheme;
 pub use swaps::Gas;
 pub(crate) use {clock::Attempts, flips::Flips, moves::Moves, schedule::Schedule, shape::Shape, swaps::Swaps};
 
-use crate::backend::{Cpu, Engine, Lanes};
+use crate::backend::{Cpu, Engine};
 use crate::lattice::MAX_SWEEPS;
-use crate::rng::{Moment, Purpose, Seed};
+use crate::rng::{Deal, Moment, Purpose, Rng, Seed, Starts};
 use crate::rule::{Rule, Thresholds};
 use crate::{Bits, Error, Result, Scalar};
 
@@ -48,8 +50,8 @@ pub struct Spec<const D: usize> {
     pub scheme: Scheme,
     /// The kind of rule.
     pub stencil: Stencil,
-    /// The key of the random numbers.
-    pub seed: Seed,
+    /// The random numbers.
+    pub rng: Rng,
 }
 
 impl<const D: usize> Spec<D> {
@@ -62,33 +64,6 @@ impl<const D: usize> Spec<D> {
     pub fn random_words_per_update(&self, chances: &[f64]) -> f64 {
         let per_block = Schedule::new(self, Thresholds::new(chances).is_random()).draws.per_block;
         if self.scheme == Scheme::Exact { 4.0 } else { 4.0 / f64::from(per_block) }
-    }
-
-    /// Gives `visit` the site of each attempt of one system's first sweep, under a rule that needs random numbers.
-    pub fn attempts(&self, system: u32, mut visit: impl FnMut([u32; D])) {
-        let (schedule, shape) = (Schedule::new(self, true), Shape::new(self.size, self.runs, self.stencil));
-        let (system, per_block) = (Scalar(system), schedule.draws.per_block);
-        let table = schedule.clock.as_ref().map_or(&[][..], |clock| &clock.table);
-        for (time, phase) in
-            (0..self.stencil.span()).flat_map(|time| (0..schedule.phases).map(move |phase| (time, Scalar(phase))))
-        {
-            let moment = Moment::new(self.seed, time, Scalar(0));
-            let corner = schedule.corner(moment, system, phase);
-            for cell in 0..schedule.regions * schedule.workers {
-                let (region, worker) = (Scalar(cell / schedule.workers), Scalar(cell % schedule.workers));
-                let origin = schedule.cell_origin(corner, region, worker);
-                for step in 0..schedule.steps_of(moment, system, phase, region, |index| index.gather(table)).0 {
-                    let site = if self.scheme == Scheme::Exact {
-                        let event = schedule.event(&shape, moment, system, phase, region * 32 + step);
-                        (event.exists.0 == 1).then_some(event.site)
-                    } else {
-                        let random = schedule.block(moment, system, phase, region, worker, Scalar(step / per_block));
-                        Some(shape.site(origin, schedule.draws.attempt(&random, step % per_block).0))
-                    };
-                    site.into_iter().for_each(|site| visit(site.map(|coordinate| coordinate.0)));
-                }
-            }
-        }
     }
 
     /// Refuses what the scheme or the device cannot run, before anything is allocated.
@@ -111,13 +86,15 @@ pub(crate) struct Dynamics<M, const D: usize> {
     spec: Spec<D>,
     shape: Shape<D>,
     schedule: Schedule<D>,
+    /// If the generator has state.
+    deal: Option<Deal>,
 }
 
 impl<const D: usize, M: Moves<D>> Dynamics<M, D> {
     fn new(moves: M, spec: Spec<D>) -> Self {
         let (shape, schedule) =
             (Shape::new(spec.size, spec.runs, spec.stencil), Schedule::new(&spec, moves.is_random()));
-        Self { moves, spec, shape, schedule }
+        Self { moves, spec, shape, schedule, deal: None }
     }
 }
 
@@ -133,7 +110,12 @@ impl<const D: usize> Gas<D> {
         let tile = recoil.tile(spec.size);
         let tiled = |tile| Scheme::Tiled { tile, random_origin: false, random_order: false, single_hits: false };
         let scheme = tile.map_or(Scheme::Sequential(Clock::Fixed), tiled);
-        let spec = Spec { scheme, stencil: Stencil::Swap { span: 1 }, seed: spec.seed.child(JUMPS_SEED), ..spec };
+        let spec = Spec {
+            scheme,
+            stencil: Stencil::Swap { span: 1 },
+            rng: Rng::philox(spec.rng.seed.child(JUMPS_SEED)),
+            ..spec
+        };
         let part = recoil.drops.then_some(tile.unwrap_or(spec.size[0]) / 2);
         let jumps = Dynamics::new(Swaps::new(self, 0.0, Some(recoil.jumps(1.0, part))), spec);
         let schedule = Schedule::with_clock(&spec, true, Some((Clock::Poisson, recoil.rate)));
@@ -168,6 +150,8 @@ pub struct Grid {
     /// The words of the sites and their anchors, and how to unpack them if they are not rows.
     words: usize,
     unpack: Option<Unpack>,
+    /// The words that the generators take.
+    generators: usize,
     time: u32,
     host: Cpu,
     traversal: Box<dyn Traversal>,
@@ -181,7 +165,7 @@ impl Grid {
         let (shape, mut words) = (&dynamics.shape, vec![0; (dynamics.shape.end + spec.runs) as usize]);
         if random {
             let systems = words[..shape.end as usize].par_chunks_mut(shape.run_words as usize).enumerate();
-            host.install(|| systems.for_each(|(run, words)| randomise(shape, spec.seed, run as u32, words)));
+            host.install(|| systems.for_each(|(run, words)| randomise(shape, spec.rng.seed, run as u32, words)));
         }
         Self::start(vec![dynamics], words, None, host, engine)
     }
@@ -203,23 +187,30 @@ impl Grid {
     }
 
     fn start<const D: usize, M: Moves<D>>(
-        stages: Vec<Dynamics<M, D>>,
+        mut stages: Vec<Dynamics<M, D>>,
         words: Vec<u32>,
         unpack: Option<Unpack>,
         host: Cpu,
         engine: Engine,
     ) -> Result<Self> {
-        let (Spec { size, runs, .. }, length) = (stages[0].spec, words.len());
+        let (Spec { size, runs, rng, .. }, length) = (stages[0].spec, words.len());
+        let deal = stages[0].schedule.deal(&stages[0].spec)?;
+        // A CPU fills no buffer for a whole phase.
+        let generators =
+            deal.map_or(0, |deal| if let Engine::Cpu(_) = engine { deal.state_words() } else { deal.words() });
+        engine.check_room(4.0 * (length + generators) as f64)?;
+        let starts: Option<Starts> = deal.map(|deal| deal.start(rng, &host)).transpose()?;
+        stages[0].deal = deal;
         let traversal: Box<dyn Traversal> = match engine {
-            Engine::Cpu(cpu) => Box::new(cpu::OnCpu::start(stages, cpu, words)),
-            Engine::Gpu(gpu) => Box::new(gpu::OnGpu::start(stages, gpu, &words)?),
+            Engine::Cpu(cpu) => Box::new(cpu::OnCpu::start(stages, cpu, words, starts)),
+            Engine::Gpu(gpu) => Box::new(gpu::OnGpu::start(stages, gpu, &words, starts)?),
         };
-        Ok(Self { size: size.into(), runs, words: length, unpack, time: 0, host, traversal })
+        Ok(Self { size: size.into(), runs, words: length, generators, unpack, time: 0, host, traversal })
     }
 
-    /// The memory that the state takes, with what the device needs to put attempts in order.
+    /// The memory that the state takes, with the generators and what the device needs to put attempts in order.
     pub fn bytes(&self) -> f64 {
-        4.0 * (self.words + self.traversal.scratch_words()) as f64
+        4.0 * (self.words + self.generators + self.traversal.scratch_words()) as f64
     }
 
     /// The units of time done.

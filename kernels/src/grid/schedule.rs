@@ -120,7 +120,7 @@ impl<const D: usize> Schedule<D> {
         Event { stamp: stamp >> 8, site, bit, exists, random }
     }
 
-    /// The Philox blocks of one worker in one phase.
+    /// The blocks of one worker in one phase.
     pub fn blocks(&self) -> u32 {
         self.steps.div_ceil(self.draws.per_block)
     }
@@ -178,14 +178,22 @@ impl<const D: usize> Schedule<D> {
         origin
     }
 
-    /// The random words of some steps of one worker; see [`Draws::attempt`].
+    /// The random words of some steps of one worker; see [`Draws::attempt`]. They come by counter unless `supplied`.
     #[inline(always)]
-    pub fn block<W: Word>(&self, moment: Moment<W>, system: W, phase: W, region: W, worker: W, block: W) -> [W; 4] {
+    pub fn block<W: Word>(
+        &self,
+        moment: Moment<W>,
+        [system, phase, region, worker, block]: [W; 5],
+        supplied: Option<[W; 4]>,
+    ) -> [W; 4] {
         let (place, draw) = match self.is_serial() {
             true => (block, phase),
             false => (region * self.workers + worker, phase * self.blocks() + block),
         };
-        let own = moment.stream(Purpose::Pick, system, place).block(draw);
+        let own = match supplied {
+            Some(words) => words,
+            None => moment.stream(Purpose::Pick, system, place).block(draw),
+        };
         match self.scheme {
             Scheme::TwoLayer { .. } => {
                 self.draws.in_part(own, moment.stream(Purpose::Part, system, region).block(draw))

@@ -4,7 +4,7 @@ use super::Dynamics;
 use super::bundle::{Bundle, Cursor};
 use super::slab::Frame;
 use crate::Word;
-use crate::rng::{Moment, Purpose};
+use crate::rng::{Moment, Purpose, ROUNDS, Supply};
 use crate::rule::Rule;
 
 /// The sheet that keeps a copy of colour 0, in schemes that have three.
@@ -61,19 +61,25 @@ impl Pass {
         }
     }
 
+    /// Whether it draws from the case's generator.
+    pub fn draws(self) -> bool {
+        matches!(self, Self::Update { .. })
+    }
+
     /// The bundle's new words.
     #[inline(always)]
     pub fn apply<W: Word>(
         self,
         dynamics: &Dynamics<impl Rule<2>>,
-        moment: Moment<W>,
+        (moment, supply): (Moment<W>, &impl Supply<W>),
         bundle: &Bundle<W>,
         memory: &impl Cursor<W>,
     ) -> [W; 4] {
         let Bundle { system, place, live, .. } = *bundle;
         match self {
             Self::Randomise(colour) => {
-                let [a, b, c, d] = moment.stream(Purpose::Start(colour), system, place).block(place.splat(0));
+                let stream = Moment { rounds: ROUNDS, ..moment }.stream(Purpose::Start(colour), system, place);
+                let [a, b, c, d] = stream.block(place.splat(0));
                 [a & live[0], b & live[1], c & live[2], d & live[3]]
             }
             Self::Update { colour, from } => {
@@ -86,7 +92,7 @@ impl Pass {
                     dynamics.rule.propose(sites[3], around[3], odd),
                 ];
                 let stream = moment.stream(Purpose::Sweep(colour), system, place);
-                let [a, b, c, d] = dynamics.thresholds.accept_bundle(&proposals, live, stream);
+                let [a, b, c, d] = dynamics.thresholds.accept_bundle(&proposals, live, stream, supply);
                 [sites[0] ^ a, sites[1] ^ b, sites[2] ^ c, sites[3] ^ d]
             }
             Self::Remember => bundle.sites(memory, 0),

@@ -6,7 +6,8 @@
 //! four words that a band has in one column make a *bundle*, the place that random numbers are addressed by.
 
 use super::Scheme;
-use crate::rule::WORDS_PER_BUNDLE;
+use crate::rng::{Deal, Rng};
+use crate::rule::{BLOCKS_PER_BUNDLE, WORDS_PER_BUNDLE};
 use crate::{Error, Result};
 
 /// The rows in a band.
@@ -58,6 +59,11 @@ impl Layout {
     /// The fewest random words that an attempt on one site takes.
     pub fn random_words_per_update(&self) -> f64 {
         WORDS_PER_BUNDLE as f64 / f64::from(32 * BAND)
+    }
+
+    /// For a generator with state, a band of a group is a row, and a place serves both colours.
+    pub(super) fn deal(&self, rng: Rng) -> Result<Option<Deal>> {
+        Deal::new(rng, u64::from(self.groups) * u64::from(self.bands()), self.columns, BLOCKS_PER_BUNDLE)
     }
 
     /// The words of one band of one group, in all its sheets.

@@ -8,6 +8,7 @@ mod colour;
 mod cpu;
 mod gpu;
 mod layout;
+mod panel;
 mod scheme;
 mod slab;
 mod survey;
@@ -15,10 +16,11 @@ mod survey;
 use std::ops::Range;
 
 pub use layout::Layout;
+pub use panel::Panel;
 pub use scheme::Scheme;
 
 use crate::backend::{Cpu, Engine};
-use crate::rng::Seed;
+use crate::rng::{Deal, Rng};
 use crate::rule::{self, Rule, Thresholds};
 use crate::{Bits, Error, Result};
 use slab::Slab;
@@ -38,8 +40,8 @@ pub struct Spec {
     pub scheme: Scheme,
     /// Whether sites start at random, or all clear.
     pub random_start: bool,
-    /// The key of the random numbers.
-    pub seed: Seed,
+    /// The random numbers.
+    pub rng: Rng,
 }
 
 /// A rule with what the traversals need beside it.
@@ -47,6 +49,8 @@ struct Dynamics<R> {
     rule: R,
     thresholds: Thresholds,
     spec: Spec,
+    /// Of all the systems, if the generator has state.
+    deal: Option<Deal>,
 }
 
 /// A backend's loops and memory.
@@ -79,14 +83,16 @@ impl Lattice {
         spec.scheme.check_size(spec.size)?;
         let layout = Layout::new(spec.size, spec.runs, spec.scheme);
         let slabs = spec.scheme.slabs(slabs);
-        let bytes = layout.bytes(slabs);
+        let deal = layout.deal(spec.rng)?;
+        let bytes = layout.bytes(slabs) + deal.map_or(0.0, |deal| 4.0 * deal.words() as f64);
         engine.check_room(bytes)?;
         layout.check_addresses()?;
+        let starts = deal.map(|deal| deal.start(spec.rng, &engine.host()?)).transpose()?;
         let host = engine.host()?;
-        let dynamics = Dynamics { thresholds: Thresholds::new(&rule.chances()), rule, spec };
+        let dynamics = Dynamics { thresholds: Thresholds::new(&rule.chances()), rule, spec, deal };
         let traversal: Box<dyn Traversal> = match engine {
-            Engine::Cpu(cpu) => Box::new(cpu::OnCpu::start(dynamics, layout, cpu, slabs)?),
-            Engine::Gpu(gpu) => Box::new(gpu::OnGpu::start(dynamics, layout, gpu, slabs)?),
+            Engine::Cpu(cpu) => Box::new(cpu::OnCpu::start(dynamics, layout, cpu, slabs, starts)?),
+            Engine::Gpu(gpu) => Box::new(gpu::OnGpu::start(dynamics, layout, gpu, slabs, starts)?),
         };
         Ok(Self { layout, tallies: rule::tallies::<2, R>(), bytes, time: 0, host, traversal })
     }

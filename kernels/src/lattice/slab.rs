@@ -104,6 +104,14 @@ pub(super) struct Slab {
 }
 
 impl Slab {
+    /// Its rows of the [deal](Layout::deal), in the order of its bundles.
+    pub fn rows(self) -> impl Iterator<Item = u32> {
+        let Self { frame, first_group, first_band } = self;
+        let of_band =
+            move |band| (0..frame.groups).map(move |group| (first_group + group) * frame.layout.bands() + band);
+        (first_band..first_band + frame.bands()).flat_map(of_band)
+    }
+
     /// Copies the sites and anchors that it holds into their places in [`Bits`](crate::Bits).
     pub fn unpack(&self, words: &[u32], into: &mut [u32]) {
         let Frame { layout, groups, rows, .. } = self.frame;

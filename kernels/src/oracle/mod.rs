@@ -15,7 +15,7 @@ pub use findings::{Findings, ranked};
 
 use crate::backend::Cpu;
 use crate::grid::{Flips, Gas, Moves, Scheme, Shape, Spec, Stencil, Swaps, bricks};
-use crate::rng::Seed;
+use crate::rng::{Rng, Seed};
 use crate::rule::Rule;
 use crate::{Bits, Error, Result, Scalar};
 use sweep::{Change, Sweep, WIDTH};
@@ -57,7 +57,7 @@ impl<const D: usize> Outline<D> {
     /// Sites that flip. It is refused if applying a sweep to a vector would take more than `work` steps.
     pub fn of_flips(size: [u32; D], order: Order, work: f64) -> Result<Self> {
         let scheme = if let Order::Picks(scheme) = order { scheme } else { Scheme::Exact };
-        let spec = Spec { size, runs: 1, scheme, stencil: Stencil::Flip, seed: Seed(0) };
+        let spec = Spec { size, runs: 1, scheme, stencil: Stencil::Flip, rng: Rng::philox(Seed(0)) };
         Self::new(spec, matches!(order, Order::Colours), None, work)
     }
 

@@ -1,152 +1,82 @@
-//! Philox4x32-10, and how its counters are dealt out.
+//! Random numbers: the generators, and how their words reach the places of a lattice. They do so in one of three ways.
 //!
-//! A counter-based generator has no state: a block of four words is a keyed bijection of its address. The
-//! address is seed, system, time, place, purpose and draw, never a thread, so every backend and every cut of
-//! a lattice sees the same numbers. The generator is that of Salmon, Moraes, Dror and Shaw (SC 2011).
+//! - A *counter-based* generator is asked for a block of four words by its address (`philox`).
+//! - A generator of a few words is *held* at each place, which draws its blocks in order, and only as it needs them.
+//! - A *wheel* of many words serves a row of places. Before each pass it fills a buffer with a fixed number of blocks
+//!   for each: first the first word of every place, then the second, and so on.
+//!
+//! Places and rows depend on the case alone, so each way gives one trajectory on every backend. What all workers must
+//! agree on, such as the origin of the tiles, always comes by counter.
 
 mod algorithms;
+mod bank;
+mod deal;
+mod gpu;
+mod philox;
+mod polynomial;
+mod seeding;
+mod sequence;
+mod skip;
 
-pub use algorithms::{Algorithm, Sequence};
+pub use algorithms::Algorithm;
+pub use philox::{Moment, OPENING_BLOCKS, Purpose, Seed, Stream, philox};
+pub use polynomial::shortest_recurrence;
+pub use seeding::Seeding;
+pub use sequence::Sequence;
+pub use skip::Skip;
+pub(crate) use {bank::Bank, bank::Till, deal::Deal, deal::Starts, gpu::Store, gpu::Tap, philox::ROUNDS};
 
-use crate::{Scalar, Word};
+use crate::{Error, Result, Word};
 
-const MULTIPLIERS: [u32; 2] = [0xD251_1F53, 0xCD9E_8D57];
-const KEY_STEPS: [u32; 2] = [0x9E37_79B9, 0xBB67_AE85];
-
-/// The blocks that [`Stream::opening`] draws at once.
-pub const OPENING_BLOCKS: usize = 7;
-
-/// Philox4x32-10 of `N` counters under one key. Their rounds are interleaved, to hide the multiplier's latency.
-#[inline(always)]
-pub fn philox<W: Word, const N: usize>(counters: [[W; 4]; N], key: [W; 2]) -> [[W; 4]; N] {
-    // Not a loop, so that the work that the counters have in common shows, whatever the compiler would unroll.
-    let state = round(round(round(round(round((counters, key))))));
-    round(round(round(round(round(state))))).0
-}
-
-#[inline(always)]
-fn round<W: Word, const N: usize>((mut blocks, key): ([[W; 4]; N], [W; 2])) -> ([[W; 4]; N], [W; 2]) {
-    for block in &mut blocks {
-        let [a, b, c, d] = *block;
-        let (high_a, low_a) = a.mul_wide(a.splat(MULTIPLIERS[0]));
-        let (high_c, low_c) = c.mul_wide(c.splat(MULTIPLIERS[1]));
-        *block = [high_c ^ b ^ key[0], low_c, high_a ^ d ^ key[1], low_a];
-    }
-    (blocks, [key[0] + KEY_STEPS[0], key[1] + KEY_STEPS[1]])
-}
-
-/// The key of all the random numbers of a case.
+/// All that decides the random numbers of a case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Seed(pub u64);
+#[allow(missing_docs)]
+pub struct Rng {
+    pub algorithm: Algorithm,
+    pub seeding: Seeding,
+    pub seed: Seed,
+}
 
-impl Seed {
-    /// The two words of the Philox key.
-    pub fn key(self) -> [u32; 2] {
-        [self.0 as u32, (self.0 >> 32) as u32]
+impl Rng {
+    /// The default generator.
+    pub fn philox(seed: Seed) -> Self {
+        Self { algorithm: Algorithm::Philox, seeding: Seeding::Distinct, seed }
     }
 
-    /// The `index`-th of a family of unrelated seeds.
+    /// The same under a [child](Seed::child) of its seed.
     pub fn child(self, index: u32) -> Self {
-        let zero = Scalar(0);
-        let moment = Moment::new(self, 0, zero);
-        let [low, high, ..] = moment.stream(Purpose::Child, zero, Scalar(index)).block(zero);
-        Self(u64::from(high.0) << 32 | u64::from(low.0))
+        Self { seed: self.seed.child(index), ..self }
     }
-}
 
-/// What random numbers are for. Two purposes never share a counter.
-#[derive(Debug, Clone, Copy)]
-pub enum Purpose {
-    /// Deriving a seed.
-    Child,
-    /// The number of attempts in a unit of time.
-    Clock,
-    /// A worker's attempts on random sites.
-    Pick,
-    /// Where the tiles lie, and the order of their parts.
-    Origin,
-    /// The part of a tile that a single hit goes to.
-    Part,
-    /// Waiting times.
-    Wait,
-    /// The initial state of a colour.
-    Start(usize),
-    /// The update of a colour.
-    Sweep(usize),
-}
-
-impl Purpose {
-    /// The top byte of the counter word whose other 24 bits number the draws.
-    #[inline(always)]
-    fn tag(self) -> u32 {
-        let byte = match self {
-            Self::Child => 0,
-            Self::Clock => 1,
-            Self::Pick => 2,
-            Self::Origin => 3,
-            Self::Part => 4,
-            Self::Wait => 5,
-            Self::Start(colour) => 16 + colour as u32,
-            Self::Sweep(colour) => 32 + colour as u32,
-        };
-        byte << 24
+    /// Whether any block can be had at any time. Under a bad seeding, Philox is stepped like the others.
+    pub fn is_counted(self) -> bool {
+        self.algorithm.rounds().is_some() && self.seeding == Seeding::Distinct
     }
-}
 
-/// A seed and a time: the part of an address that all places share.
-#[derive(Clone, Copy)]
-pub struct Moment<W> {
-    /// See [`Seed::key`].
-    pub key: [W; 2],
-    /// Sweeps completed.
-    pub time: W,
-}
+    /// Refuses a generator that is not.
+    pub fn check_counted(self) -> Result<()> {
+        let why = "exact draws its numbers out of order, so it takes only a counter-based generator; \
+                   use --rng philox with distinct seeding, or another --scheme, such as sequential";
+        if self.is_counted() { Ok(()) } else { Err(Error::Input(why.into())) }
+    }
 
-impl<W: Word> Moment<W> {
+    /// The rounds of whatever comes by counter.
+    pub(crate) fn rounds(self) -> u32 {
+        self.algorithm.rounds().unwrap_or(ROUNDS)
+    }
+
     /// A moment in words like `zero`.
     #[inline(always)]
-    pub fn new(seed: Seed, time: u32, zero: W) -> Self {
-        let [low, high] = seed.key();
-        Self { key: [zero + low, zero + high], time: zero + time }
-    }
-
-    /// The numbers of one place in one system.
-    #[inline(always)]
-    pub fn stream(self, purpose: Purpose, system: W, place: W) -> Stream<W> {
-        Stream { moment: self, tag: purpose.tag(), system, place }
+    pub fn moment<W: Word>(self, time: u32, zero: W) -> Moment<W> {
+        Moment { rounds: self.rounds(), ..Moment::new(self.seed, time, zero) }
     }
 }
 
-/// Up to 2²⁴ blocks that belong to one place, time and purpose.
-#[derive(Clone, Copy)]
-pub struct Stream<W> {
-    moment: Moment<W>,
-    tag: u32,
-    system: W,
-    place: W,
-}
+/// Where a bundle gets its blocks, if not by counter.
+pub(crate) trait Supply<W> {
+    /// The first [`OPENING_BLOCKS`] of a pass.
+    fn opening(&self) -> Option<[[W; 4]; OPENING_BLOCKS]>;
 
-impl<W: Word> Stream<W> {
-    /// The first round multiplies words 0 and 2. With the draw in word 1 and the time in word 2, five of a
-    /// block's twenty products are common to all draws of a place, or to all places.
-    #[inline(always)]
-    fn counter(&self, draw: W) -> [W; 4] {
-        [self.place, draw | self.tag, self.moment.time, self.system]
-    }
-
-    /// The block numbered `draw`.
-    #[inline(always)]
-    pub fn block(&self, draw: W) -> [W; 4] {
-        philox([self.counter(draw)], self.moment.key)[0]
-    }
-
-    /// The first [`OPENING_BLOCKS`] blocks, a few at a time so that they fit a CPU's registers.
-    #[inline(always)]
-    pub fn opening(&self) -> [[W; 4]; OPENING_BLOCKS] {
-        let (zero, key) = (self.place.splat(0), self.moment.key);
-        let [a, b] = philox([self.counter(zero), self.counter(zero + 1)], key);
-        let [c, d] = philox([self.counter(zero + 2), self.counter(zero + 3)], key);
-        let [e, f, g] = philox([self.counter(zero + 4), self.counter(zero + 5), self.counter(zero + 6)], key);
-        [a, b, c, d, e, f, g]
-    }
+    /// The next, which is number `draw`. A lane where `wanted` is zero gets any words, and uses up none.
+    fn block(&self, draw: W, wanted: W) -> Option<[W; 4]>;
 }

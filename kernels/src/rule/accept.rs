@@ -14,7 +14,7 @@
 
 use super::{Masks, Proposal};
 use crate::Word;
-use crate::rng::{OPENING_BLOCKS, Stream};
+use crate::rng::{OPENING_BLOCKS, Stream, Supply};
 
 const OWN_PLANES: usize = 5;
 const MERGED_PLANES: usize = 4;
@@ -23,6 +23,10 @@ const MAX_CLASSES: usize = 16;
 
 /// The random words that every bundle uses up, whatever its sites need after them.
 pub(crate) const WORDS_PER_BUNDLE: usize = 4 * OWN_PLANES + MERGED_PLANES;
+
+/// The blocks that a bundle gets from a buffer. Under one site in 10¹⁰ needs a later one, and takes an earlier one
+/// again: that is less than the rounding of its threshold.
+pub(crate) const BLOCKS_PER_BUNDLE: u32 = OPENING_BLOCKS as u32 + 4;
 
 /// One word for each class.
 type ByClass = [u32; MAX_CLASSES];
@@ -69,9 +73,13 @@ impl Thresholds {
         proposals: &[Proposal<W, C>; 4],
         live: [W; 4],
         stream: Stream<W>,
+        supply: &impl Supply<W>,
     ) -> [W; 4] {
         // Some lane nearly always reaches the third stage, so its first block is drawn along with the others.
-        let [own_blocks @ .., merged_block, last_block]: [_; OWN_PLANES + 2] = stream.opening();
+        let [own_blocks @ .., merged_block, last_block]: [_; OWN_PLANES + 2] = match supply.opening() {
+            Some(blocks) => blocks,
+            None => stream.opening(),
+        };
         let zero = live[0].splat(0);
         let (mut flips, mut open, mut merged) = ([zero; 4], [zero; 4], [zero; 4]);
         let (mut pool, mut pool_classes) = (zero, proposals[0].classes);
@@ -105,7 +113,10 @@ impl Thresholds {
             |state| state[4] | state[5] | state[6] | state[7],
             #[inline(always)]
             |mut state| {
-                let block = stream.block(state[8]);
+                let block = match supply.block(state[8], state[4] | state[5] | state[6] | state[7]) {
+                    Some(block) => block,
+                    None => stream.block(state[8]),
+                };
                 state[8] = state[8] + 1;
                 self.settle(state, proposals, merged, block)
             },

@@ -2,7 +2,7 @@
 
 mod accept;
 
-pub(crate) use accept::{Thresholds, WORDS_PER_BUNDLE};
+pub(crate) use accept::{BLOCKS_PER_BUNDLE, Thresholds, WORDS_PER_BUNDLE};
 
 use crate::{Scalar, Word};
 

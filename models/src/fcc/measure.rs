@@ -1,6 +1,6 @@
 //! The running gas, and its observables. An attracting site counts as a particle.
 
-use spincheck_kernels::rng::Seed;
+use spincheck_kernels::rng::Rng;
 use spincheck_kernels::{Bits, Result};
 
 use super::geometry::Geometry;
@@ -32,7 +32,7 @@ pub(super) const KINDS: &[(char, &str)] =
 
 pub(super) struct Running {
     pub case: Case,
-    pub seed: Seed,
+    pub rng: Rng,
     pub sites: Sites,
     pub fixed: Option<Bits>,
     /// The particles that each run began with.
@@ -111,8 +111,8 @@ impl Ensemble for Running {
         })
     }
 
-    fn attempts(&self, visit: &mut dyn FnMut(u32, &[u32])) {
-        (0..self.case.runs).for_each(|run| self.case.spec::<3>(self.seed).attempts(run, |site| visit(run, &site)));
+    fn attempts(&self, visit: &mut dyn FnMut(u32, &[u32])) -> Result<()> {
+        self.case.spec::<3>(self.rng).attempts(|run, site| visit(run, &site))
     }
 
     fn snapshots(&mut self, times: &[u64], visit: Visitor<Bits>) -> Result<()> {

@@ -16,7 +16,7 @@ mod studies;
 use spincheck_kernels::backend::Engine;
 use spincheck_kernels::grid::{self, Grid};
 use spincheck_kernels::oracle::{Outline, check_cost};
-use spincheck_kernels::rng::Seed;
+use spincheck_kernels::rng::{Rng, Seed};
 use spincheck_kernels::{Bits, Error, Result};
 
 use crate::schemes::{self, Scheme};
@@ -157,13 +157,13 @@ impl Case {
         (self.params.real(key) * self.geometry.sites()).round() as u64
     }
 
-    fn spec<const D: usize>(&self, seed: Seed) -> grid::Spec<D> {
+    fn spec<const D: usize>(&self, rng: Rng) -> grid::Spec<D> {
         let size = std::array::from_fn(|axis| self.geometry.size[axis]);
-        grid::Spec { size, runs: self.runs, scheme: self.picks(), stencil: self.stencil(), seed }
+        grid::Spec { size, runs: self.runs, scheme: self.picks(), stencil: self.stencil(), rng }
     }
 
     fn enumeration_in<const D: usize>(&self, work: f64) -> Result<Enumeration> {
-        let outline = Outline::of_swaps(self.spec::<D>(Seed(0)), self.count("c"), work)?;
+        let outline = Outline::of_swaps(self.spec::<D>(Rng::philox(Seed(0))), self.count("c"), work)?;
         let (gas, geometry, eps) = (self.gas(), self.geometry, self.params.real("eps"));
         // A hop breaks bonds to the other particles, or makes them with the other holes.
         let others = (self.count("c") as f64).min(geometry.sites() - self.count("c") as f64) - 1.0;
@@ -183,8 +183,14 @@ impl Setup for Case {
         let facts =
             self.scheme.facts(self.geometry.edges(), if has_jumps { range.next_multiple_of(unit) } else { unit });
         let (workers, random_words_per_update) = match self.geometry.is_ring() {
-            true => (self.spec::<1>(Seed(0)).workers(), self.spec::<1>(Seed(0)).random_words_per_update(&[0.5])),
-            false => (self.spec::<3>(Seed(0)).workers(), self.spec::<3>(Seed(0)).random_words_per_update(&[0.5])),
+            true => (
+                self.spec::<1>(Rng::philox(Seed(0))).workers(),
+                self.spec::<1>(Rng::philox(Seed(0))).random_words_per_update(&[0.5]),
+            ),
+            false => (
+                self.spec::<3>(Rng::philox(Seed(0))).workers(),
+                self.spec::<3>(Rng::philox(Seed(0))).random_words_per_update(&[0.5]),
+            ),
         };
         let drops = has_jumps && self.params.is("filter", "drop") && self.scheme.tile().is_some();
         let profile = self.layers() as usize;
@@ -202,18 +208,18 @@ impl Setup for Case {
         }
     }
 
-    fn start(&self, engine: Engine, seed: Seed, _: u32) -> Result<Box<dyn Ensemble>> {
+    fn start(&self, engine: Engine, rng: Rng, _: u32) -> Result<Box<dyn Ensemble>> {
         let (mut fixed, mut occupied) = (None, Vec::new());
         let fill = |empty: Bits| {
-            let (sites, marks) = start::fill(self, seed, empty);
+            let (sites, marks) = start::fill(self, rng.seed, empty);
             (fixed, occupied) = (marks.clone(), measure::occupied(&sites));
             (sites, marks)
         };
         let grid = match self.geometry.is_ring() {
-            true => Grid::of_swaps::<1>(&self.gas(), self.spec(seed), fill, engine),
-            false => Grid::of_swaps::<3>(&self.gas(), self.spec(seed), fill, engine),
+            true => Grid::of_swaps::<1>(&self.gas(), self.spec(rng), fill, engine),
+            false => Grid::of_swaps::<3>(&self.gas(), self.spec(rng), fill, engine),
         };
-        Ok(Box::new(Running { sites: Sites::Picks(grid?), case: self.clone(), seed, fixed, occupied }))
+        Ok(Box::new(Running { sites: Sites::Picks(grid?), case: self.clone(), rng, fixed, occupied }))
     }
 
     /// The steady state, if enough is discarded.

@@ -67,7 +67,7 @@ fn attempt_rate(case: &Case) -> Study {
         ensemble.attempts(&mut |run, site| {
             counts.resize_with(run as usize + 1, || vec![0; places.counters()]);
             places.count(site, &mut counts[run as usize]);
-        });
+        })?;
         Ok(counts.iter().flat_map(|counts| places.features(counts, 3)).collect())
     })
 }

@@ -4,14 +4,14 @@ pub mod kaufman;
 mod kinetics;
 mod measure;
 mod rule;
-pub mod serial;
+pub(crate) mod serial;
 
 use spincheck_kernels::Result;
 use spincheck_kernels::backend::Engine;
 use spincheck_kernels::grid::Scheme::Sequential;
 use spincheck_kernels::lattice::Scheme::Checkerboard;
 use spincheck_kernels::oracle::{Order, Outline, check_cost};
-use spincheck_kernels::rng::Seed;
+use spincheck_kernels::rng::Rng;
 use spincheck_kernels::rule::Rule;
 
 use crate::schemes::{self, Scheme};
@@ -136,12 +136,12 @@ impl Setup for Case {
         }
     }
 
-    fn start(&self, engine: Engine, seed: Seed, parts: u32) -> Result<Box<dyn Ensemble>> {
+    fn start(&self, engine: Engine, rng: Rng, parts: u32) -> Result<Box<dyn Ensemble>> {
         let Self { physics, systems } = *self;
         let sites = match physics {
-            Physics { field: 0.0, heat_bath: false, .. } => systems.start(Flip::<1, 3>(physics), engine, seed, parts),
-            Physics { field: 0.0, .. } => systems.start(Flip::<4, 3>(physics), engine, seed, parts),
-            _ => systems.start(Flip::<9, 7>(physics), engine, seed, parts),
+            Physics { field: 0.0, heat_bath: false, .. } => systems.start(Flip::<1, 3>(physics), engine, rng, parts),
+            Physics { field: 0.0, .. } => systems.start(Flip::<4, 3>(physics), engine, rng, parts),
+            _ => systems.start(Flip::<9, 7>(physics), engine, rng, parts),
         };
         Ok(Box::new(Running { physics, runs: systems.runs as usize, sites: sites? }))
     }

@@ -4,6 +4,7 @@
 //! (Ferrenberg, Landau and Wong, Phys. Rev. Lett. 69, 3382).
 
 use super::kaufman;
+use crate::assay::Assay;
 use crate::{Estimator, Truth};
 
 const EDGE: usize = 16;
@@ -14,7 +15,7 @@ const RELAXATION: u32 = 1000;
 
 /// How the spins are updated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Method {
+pub(crate) enum Method {
     /// A word picks a site by its top bits, and the next decides.
     Metropolis,
     /// A word picks a site, and one more decides each bond of its cluster.
@@ -22,7 +23,7 @@ pub enum Method {
 }
 
 /// That lattice, a row in each word.
-pub struct Serial {
+pub(crate) struct Spins {
     method: Method,
     rows: [u16; EDGE],
     measured: u32,
@@ -38,7 +39,7 @@ fn threshold(cost: f64) -> u32 {
     (libm::exp(-cost / TEMPERATURE) * 2f64.powi(32)) as u32
 }
 
-impl Serial {
+impl Spins {
     /// With all spins up.
     pub fn new(method: Method) -> Self {
         Self { method, rows: [0; EDGE], measured: 0 }
@@ -91,9 +92,15 @@ impl Serial {
         }
         taken
     }
+}
 
-    /// Goes on as far as these words surely last. Gives the number of measurements, and their sums of e and e².
-    pub fn take(&mut self, mut words: &[u32]) -> [f64; 3] {
+impl Assay for Spins {
+    fn reads_across(&self) -> bool {
+        self.method == Method::Metropolis
+    }
+
+    /// The sums are of e and e².
+    fn take(&mut self, mut words: &[u32]) -> [f64; 3] {
         let (mut sums, mut open, [to_break, to_flip @ ..]) = ([0.0; 3], Vec::new(), [2.0, 8.0, 4.0].map(threshold));
         while words.len() > 2 * SITES {
             words = &words[match self.method {
@@ -109,8 +116,7 @@ impl Serial {
         sums
     }
 
-    /// The energy and the specific heat, from the means of those sums.
-    pub fn truths(&self) -> [Truth; 2] {
+    fn truths(&self) -> [Truth; 2] {
         let (exact, source) = (kaufman::solve([EDGE as u32; 2], TEMPERATURE), "Kaufman's solution at this size");
         let (names, resolutions) = match self.method {
             Method::Metropolis => (["metropolis-energy", "metropolis-specific-heat"], [0.05, 0.15]),

@@ -2,12 +2,13 @@
 //! differ by one. A local minimum rises by 2 with probability p, and a local maximum sinks with probability q.
 
 mod rule;
+pub(crate) mod serial;
 mod studies;
 mod surface;
 
 use spincheck_kernels::backend::Engine;
 use spincheck_kernels::grid;
-use spincheck_kernels::rng::Seed;
+use spincheck_kernels::rng::Rng;
 use spincheck_kernels::rule::Rule;
 use spincheck_kernels::{Bits, Error, Result};
 
@@ -120,8 +121,8 @@ impl Setup for Case {
         }
     }
 
-    fn start(&self, engine: Engine, seed: Seed, parts: u32) -> Result<Box<dyn Ensemble>> {
-        Ok(Box::new(Running { sites: self.systems.start(self.rule, engine, seed, parts)?, case: self.clone() }))
+    fn start(&self, engine: Engine, rng: Rng, parts: u32) -> Result<Box<dyn Ensemble>> {
+        Ok(Box::new(Running { sites: self.systems.start(self.rule, engine, rng, parts)?, case: self.clone() }))
     }
 
     /// The steady state, if enough is discarded.

@@ -6,7 +6,7 @@ use plotters::prelude::IntoLogRange;
 
 use super::plot::{Chart, Line, Plot, Ticks, decades, padded};
 use crate::tables::grouped;
-use crate::{Case, Check, Curve, Estimate, Expected, Profile, Record, Series, Timing, Verdict};
+use crate::{Case, Check, Curve, Estimate, Expected, Profile, Record, Series, Timing, Verdict, generators};
 
 /// A series is thinned to about this many points.
 const SERIES_POINTS: usize = 200;
@@ -15,13 +15,14 @@ pub(super) fn device(case: &Case) -> String {
     format!("{}: {}", case.engine(), case.device)
 }
 
-/// Time and rate against size, for each workload that was timed at several sizes; or for all, if none was.
+/// Time and rate against size, for each workload that was timed at several sizes; or for all, if none was and no
+/// table of generators shows them.
 pub(super) fn speed(record: &Record) -> io::Result<Vec<Chart>> {
     let devices = grouped(&record.timings, |timing| device(&timing.case));
     let workload = |timing: &Timing| format!("{}, runs={}", timing.case.physics(), timing.case.runs);
     let mut workloads = grouped(&record.timings, workload);
     let has_sizes = |timings: &[&Timing]| timings.iter().any(|timing| timing.case.size != timings[0].case.size);
-    if workloads.iter().any(|(_, timings)| has_sizes(timings)) {
+    if generators::are_compared(record) || workloads.iter().any(|(_, timings)| has_sizes(timings)) {
         workloads.retain(|(_, timings)| has_sizes(timings));
     }
     let mut charts = Vec::new();

@@ -11,7 +11,7 @@ use askama::Template;
 
 use crate::numbers::digits;
 use crate::tables::{self, Table, grouped};
-use crate::{Check, Record, Timing, tradeoff};
+use crate::{Record, Timing, generators, tradeoff};
 use plot::Chart;
 
 struct Section {
@@ -81,23 +81,28 @@ pub fn html(record: &Record) -> io::Result<String> {
         ),
         section(
             "Random numbers",
-            "A stream can fail the battery and leave the physics alone.",
+            "A generator can fail the battery and leave the physics alone. In physics, a figure is the bias.",
             vec![],
-            tables::streams(record),
+            [generators::summary(record)]
+                .into_iter()
+                .chain(generators::grids(record))
+                .chain(generators::costs(record))
+                .collect(),
         ),
         section("Calibration", "", vec![], vec![tables::calibrations(record)]),
         section("Speed", speed, charts::speed(record)?, tables::timings(record)),
         section("Series", "Means over runs, with standard errors.", series_charts, series_tables),
-        section("Models", "", vec![], record.models.iter().map(tables::model).collect()),
+        section("Tests of random numbers", "", vec![], generators::tests(record)),
+        section(
+            "Models",
+            "",
+            vec![],
+            record.models.iter().map(tables::model).chain([generators::catalogue(record)]).collect(),
+        ),
         section("Machine", "", vec![], vec![tables::devices(record), tables::remarks("Skipped", &record.skipped)]),
     ];
-    let tones: Vec<_> = record
-        .checks
-        .iter()
-        .map(Check::tone)
-        .chain(record.streams.iter().map(|found| found.verdict.tone()))
-        .chain(record.failures.iter().map(|_| "bad"))
-        .collect();
+    let tones = record.verdicts().map(|(expected, verdict)| expected.tone(verdict));
+    let tones: Vec<_> = tones.chain(record.failures.iter().map(|_| "bad")).collect();
     let page = Page {
         record,
         tone: ["bad", "open", "good"].into_iter().find(|tone| tones.contains(tone)).unwrap_or_default(),
@@ -118,7 +123,7 @@ fn headlines(record: &Record) -> Vec<Headline> {
             rate: digits(best.updates_per_s.value / 1e9, 3),
             time: format!("{} ns/{}", digits(best.ns_per_update.value, 3), best.unit),
             device,
-            case: format!("{} {}, {}", best.case.model, best.case.scheme, best.case.systems()),
+            case: format!("{} {}{}, {}", best.case.model, best.case.scheme, best.case.under(), best.case.systems()),
         })
     };
     grouped(hardware, |timing| charts::device(&timing.case)).into_iter().filter_map(headline).collect()

@@ -61,7 +61,7 @@ impl Check {
 
     /// Whether it shows a bias, or is a control that slipped through.
     pub fn is_finding(&self) -> bool {
-        self.expected != Expected::Any && (self.verdict == Verdict::Biased) != (self.expected == Expected::Biased)
+        self.expected.is_upset_by(self.verdict)
     }
 }
 
@@ -124,6 +124,13 @@ pub enum Expected {
     Biased,
     /// A survey: no verdict bears on the exit status.
     Any,
+}
+
+impl Expected {
+    /// Whether a verdict is a finding.
+    pub fn is_upset_by(self, verdict: Verdict) -> bool {
+        self != Self::Any && (verdict == Verdict::Biased) != (self == Self::Biased)
+    }
 }
 
 /// One comparison of a kinetic check.

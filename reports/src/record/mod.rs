@@ -45,6 +45,9 @@ pub struct Record {
     pub warnings: Vec<Remark>,
     /// From `list`.
     pub models: Vec<Model>,
+    /// Likewise, each with the tests that it is known to fail.
+    #[serde(default)]
+    pub generators: Vec<Entry>,
 }
 
 impl Record {
@@ -55,6 +58,12 @@ impl Record {
             && self.series.is_empty()
             && self.calibrations.is_empty()
             && self.streams.is_empty())
+    }
+
+    /// What each check and each test of streams should have found, and what it did.
+    pub fn verdicts(&self) -> impl Iterator<Item = (Expected, Verdict)> {
+        let of_streams = self.streams.iter().map(|found| (found.expected, found.verdict));
+        self.checks.iter().map(|check| (check.expected, check.verdict)).chain(of_streams)
     }
 
     /// The record as JSON.
@@ -121,7 +130,7 @@ pub struct Case {
     pub software: bool,
     /// The scheme, with all its options.
     pub scheme: String,
-    /// Why the scheme's results are not to be trusted, if that is known beforehand.
+    /// Why its results are not to be trusted, if that is known beforehand.
     pub known_flaw: Option<String>,
     /// Every edge.
     pub size: Vec<u32>,
@@ -139,7 +148,10 @@ pub struct Case {
     pub portable: bool,
     /// The generator.
     pub rng: String,
-    /// Its key.
+    /// How its streams are started.
+    #[serde(default = "distinct")]
+    pub seeding: String,
+    /// Its seed.
     pub seed: u64,
     /// State hashes compare only at equal versions.
     pub trajectory: u32,
@@ -148,6 +160,10 @@ pub struct Case {
     /// The lesser of those that have their defaults, which titles leave out.
     #[serde(default)]
     pub untouched: Vec<String>,
+}
+
+fn distinct() -> String {
+    "distinct".into()
 }
 
 /// The value of a parameter.

@@ -2,17 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Estimate, Verdict};
+use super::{Estimate, Expected, Verdict};
 
 /// What a test of random words looks at.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Group {
     /// The words of each stream in a row.
     #[default]
     Along,
     /// The streams side by side.
     Across,
+    /// The words of a built-in generator at neighbouring places of a kernel.
+    Layout,
     /// A simulation with an exact result.
     Physics,
 }
@@ -34,6 +37,9 @@ pub struct StreamTest {
     pub known: bool,
     /// What it found.
     pub verdict: Verdict,
+    /// What it should find.
+    #[serde(default)]
+    pub expected: Expected,
     /// Of the battery: the chance of so extreme a stream, or a bound on it.
     pub p_value: Option<f64>,
     /// In physics: measured over true, less one.

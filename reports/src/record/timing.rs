@@ -33,7 +33,7 @@ pub struct Timing {
     pub phases_s: Phases,
     /// Memory for the state, halos and padding included.
     pub bytes_per_site: f64,
-    /// The device's measured rate of random words.
+    /// The device's measured rate of random words, from the case's generator.
     pub ceiling_words_per_s: f64,
     /// The share of that rate which the updates need at the least.
     pub share_of_ceiling: f64,

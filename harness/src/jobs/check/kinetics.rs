@@ -4,6 +4,7 @@
 //! as soon as one part is, and passes when all do. Of the studies that could still decide something, the one whose
 //! next look costs least goes next.
 
+use spincheck_kernels::rng::Rng;
 use spincheck_models::{Quantity, Study};
 use spincheck_reports::{Check, Part, Verdict};
 
@@ -35,11 +36,12 @@ struct Progress<'a> {
     parts: Vec<Compared>,
 }
 
-/// The case, and then its reference if the study has one.
+/// The case, and then its reference if the study has one. That always has the default generator.
 fn arms(case: &Case, study: &Study) -> Result<Vec<Case>> {
     let reference = |scheme: &String| {
         let refused = |why| Error::Input(format!("this case is judged against {scheme}, and {why}"));
-        case.reshaped(&case.facts.size, case.runs, scheme).map_err(refused)
+        let reference = case.reshaped(&case.facts.size, case.runs, scheme).map_err(refused)?;
+        Ok(Case { rng: Rng::philox(case.rng.seed), ..reference })
     };
     let references = study.reference.iter().map(reference);
     std::iter::once(Ok(case.clone())).chain(references).collect()

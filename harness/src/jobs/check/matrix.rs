@@ -52,7 +52,7 @@ fn count<'d>(terms: Terms<'d>, chain: &Chain, sources: &[usize]) -> Result<Count
     let times: Vec<u64> = (0..=SWEEPS).map(|sweep| sweep * u64::from(chain.span())).collect();
     for batch in 0..MAX_BATCHES {
         let (mut before, mut fit) = (Vec::new(), Fit::default());
-        Case { seed: case.seed.child(STREAM).child(batch), ..case.clone() }.start(counted.device)?.snapshots(
+        Case { rng: case.rng.child(STREAM).child(batch), ..case.clone() }.start(counted.device)?.snapshots(
             &times,
             &mut |_, bits| {
                 let now = bits.map_runs(|run| chain.number(bits, run));

@@ -60,8 +60,7 @@ impl<'d> Sampler<'d> {
     ) -> Self {
         let in_seconds = |case: &Case| (8.0 * case.facts.proof.1 / (case.facts.updates_per_step * steps as f64)) as u64;
         let trial_runs = cases.iter().map(in_seconds).min().unwrap_or_default().max(1);
-        let arm =
-            |(arm, case): (u32, Case)| (Case { seed: case.seed.child(stream).child(arm), ..case }, Runs::default());
+        let arm = |(arm, case): (u32, Case)| (Case { rng: case.rng.child(stream).child(arm), ..case }, Runs::default());
         let arms = (0..).zip(cases).map(arm).collect();
         Self {
             arms,
@@ -121,8 +120,8 @@ impl<'d> Sampler<'d> {
         for (case, runs) in self.arms.iter_mut().rev() {
             let mut by_variant = Vec::new();
             for (variant, settings) in (0..).zip(&self.variants) {
-                let seed = case.seed.child(self.batches * self.variants.len() as u32 + variant);
-                let case = Case { seed, params: case.params.with(settings), ..case.clone() };
+                let rng = case.rng.child(self.batches * self.variants.len() as u32 + variant);
+                let case = Case { rng, params: case.params.with(settings), ..case.clone() };
                 let case = case.reshaped(&case.facts.size, count, &case.facts.scheme)?;
                 self.device = fastest(self.devices, &case);
                 by_variant.push(measure(&case, &mut *case.start(self.device)?)?);

@@ -22,10 +22,10 @@ pub(super) enum Job {
 }
 
 impl Job {
-    /// The kernel for a slab of so many rows.
-    pub fn record(self, shape: Shape, rows: u32) -> Result<Kernel> {
+    /// The kernel for a slab of so many rows, with so many rounds of Philox.
+    pub fn record(self, shape: Shape, rows: u32, rounds: u32) -> Result<Kernel> {
         match self {
-            Self::Rise { depth, odd } => rise_kernel(shape, rows, depth, odd),
+            Self::Rise { depth, odd } => rise_kernel(shape, rows, depth, odd, rounds),
             Self::Extremes => extremes_kernel(shape, rows),
             Self::Open | Self::Collect => probe_kernel(shape, rows, self == Self::Open),
         }
@@ -50,7 +50,7 @@ pub(super) fn columns(shape: Shape, runs: u32) -> u64 {
 
 /// Each thread walks down a strip of one column of quads, with the layers in a pipeline of registers, each a row
 /// behind the one before. Memory is thus read and written once for all of them.
-fn rise_kernel(shape: Shape, rows: u32, depth: u32, odd: bool) -> Result<Kernel> {
+fn rise_kernel(shape: Shape, rows: u32, depth: u32, odd: bool, rounds: u32) -> Result<Kernel> {
     let (apron, halo) = (apron(shape), halo(shape, rows));
     Kernel::record("rise", GROUP_SIZE, |k| {
         let (below, top, source) = (k.buffer(), k.buffer(), k.buffer());
@@ -97,7 +97,8 @@ fn rise_kernel(shape: Shape, rows: u32, depth: u32, odd: bool) -> Result<Kernel>
                         held[0][place].set(level[place]);
                         held[1][place].set(times[place]);
                     }
-                    let (moment, y) = (Moment { key: [low, high], time: layer + stage }, in_system(row - (stage + 1)));
+                    let (moment, y) =
+                        (Moment { key: [low, high], time: layer + stage, rounds }, in_system(row - (stage + 1)));
                     let beside = edges.load(thread, if odd { edge(stage) + 1 } else { edge(stage) - 1 });
                     let quad = Quad { moment, system, column, y, odd };
                     times = shape.rise(quad, [above, level, times], beside, |table, index| {

@@ -17,7 +17,6 @@ use crate::backend::{Lanes, MAX_LANES, Task};
 use crate::grid::Dynamics;
 use crate::grid::moves::{Moves, Tables, Target};
 use crate::grid::shape::{Shape, wrapped};
-use crate::rng::Moment;
 
 /// A slab has at least this many words, so as to be worth a thread, and if it can, no more than fit a core's cache.
 const SLAB_WORDS: Range<u32> = 1 << 12..1 << 16;
@@ -52,7 +51,7 @@ struct Slab {
 impl<const D: usize, M: Moves<D>> OnCpu<M, D> {
     /// Takes one system through some units of time.
     pub(super) fn ticks(&self, system: u32, times: Range<u32>, sharers: u32) {
-        let dynamics @ Dynamics { shape, moves, spec, schedule } = &self.stages[0];
+        let dynamics @ Dynamics { shape, moves, spec, schedule, .. } = &self.stages[0];
         let memory = Memory { words: &self.words, end: shape.end, shared: false };
         // In layers of bricks: how far from a cut an attempt can matter to the other side.
         let zone = spec.stencil.border().max(2 * moves.range()).div_ceil(shape.brick[D - 1]);
@@ -132,7 +131,7 @@ impl<const D: usize, M: Moves<D>> Layers<'_, M, D> {
     #[inline(always)]
     fn sort<W: Lanes>(&mut self, zero: W) {
         let Tick { dynamics: Dynamics { schedule, shape: whole, spec, .. }, system, time, phase } = self.tick;
-        let (moment, system, phase) = (Moment::new(spec.seed, time, zero), zero + system, zero + phase);
+        let (moment, system, phase) = (spec.rng.moment(time, zero), zero + system, zero + phase);
         let table = &schedule.clock.as_ref().expect("exact has a clock").table[..];
         let start = self.first * whole.strides[D - 1];
         let end = start + self.shape.run_words;
@@ -177,8 +176,8 @@ impl<const D: usize, M: Moves<D>> Task for Layers<'_, M, D> {
     fn run<W: Lanes>(mut self, zero: W) {
         self.sort(zero);
         let Self { tick: Tick { dynamics, system, time, phase }, first, shape, slot, memory, found } = self;
-        let Dynamics { schedule, shape: whole, spec, moves } = dynamics;
-        let (moment, back) = (Moment::new(spec.seed, time, zero), zero - first * whole.brick[D - 1]);
+        let Dynamics { schedule, shape: whole, spec, moves, .. } = dynamics;
+        let (moment, back) = (spec.rng.moment(time, zero), zero - first * whole.brick[D - 1]);
         found.accepted.clear();
         found.lift = Scalar(0);
         let mut prepared = Vec::with_capacity(PREPARED as usize / W::COUNT);

@@ -13,8 +13,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::prelude::*;
 
 use super::moves::{Moves, Outcome, Target};
+use super::supply::Banks;
 use super::{Dynamics, Scheme, Traversal};
 use crate::backend::{Cpu, Lanes};
+use crate::rng::Starts;
 use crate::rule::Masks;
 use crate::{Result, Scalar};
 
@@ -26,11 +28,14 @@ pub(super) struct OnCpu<M, const D: usize> {
     stages: Vec<Dynamics<M, D>>,
     cpu: Cpu,
     words: Vec<AtomicU32>,
+    /// Of the first stage.
+    banks: Banks,
 }
 
 impl<const D: usize, M: Moves<D>> OnCpu<M, D> {
-    pub fn start(stages: Vec<Dynamics<M, D>>, cpu: Cpu, words: Vec<u32>) -> Self {
-        Self { stages, cpu, words: words.into_iter().map(AtomicU32::new).collect() }
+    pub fn start(stages: Vec<Dynamics<M, D>>, cpu: Cpu, words: Vec<u32>, starts: Option<Starts>) -> Self {
+        let banks = starts.map(|starts| Banks::new(&starts, cpu.instructions)).unwrap_or_default();
+        Self { stages, cpu, banks, words: words.into_iter().map(AtomicU32::new).collect() }
     }
 }
 

@@ -8,7 +8,7 @@ use super::{Memory, OnCpu, PREPARED, SHARED};
 use crate::backend::{Lanes, Task, pieces};
 use crate::grid::Dynamics;
 use crate::grid::moves::{Moves, Target};
-use crate::rng::Moment;
+use crate::grid::supply::{Banks, Batch};
 use crate::{Divisor, Scalar};
 
 /// The most blocks of random words that one task numbers.
@@ -18,7 +18,8 @@ impl<M, const D: usize> Dynamics<M, D> {
     /// The regions that a thread takes at a time, if so many share a system.
     pub(super) fn piece(&self, sharers: u32) -> u32 {
         let (regions, attempts) = (self.schedule.regions, self.schedule.steps * self.schedule.workers);
-        if sharers == 1 { regions } else { regions.div_ceil(4 * sharers).max(SHARED.div_ceil(attempts)) }
+        let piece = if sharers == 1 { regions } else { regions.div_ceil(4 * sharers).max(SHARED.div_ceil(attempts)) };
+        piece.next_multiple_of(if self.deal.is_some() { self.schedule.row_regions() } else { 1 })
     }
 }
 
@@ -27,11 +28,13 @@ impl<const D: usize, M: Moves<D>> OnCpu<M, D> {
     pub(super) fn sweeps(&self, system: u32, times: Range<u32>, sharers: u32) {
         for (time, dynamics) in times.flat_map(|time| self.stages.iter().map(move |dynamics| (time, dynamics))) {
             let (Dynamics { schedule, shape, spec, .. }, piece) = (dynamics, dynamics.piece(sharers));
-            let (moment, shared) = (Moment::new(spec.seed, time, Scalar(0)), piece < schedule.regions);
-            let memory = Memory { words: &self.words, end: shape.end, shared };
+            let (moment, shared) = (spec.rng.moment(time, Scalar(0)), piece < schedule.regions);
+            let (memory, counted) = (Memory { words: &self.words, end: shape.end, shared }, Banks::default());
+            let banks = if dynamics.deal.is_some() { &self.banks } else { &counted };
             // With a clock, each region has its own number of steps.
             let (table, together) = match &schedule.clock {
                 Some(clock) => (&clock.table[..], 1),
+                None if dynamics.deal.is_some() => (&[][..], piece),
                 None => (&[][..], TASK_BLOCKS / (schedule.steps * schedule.workers)),
             };
             for phase in (0..schedule.phases).map(Scalar) {
@@ -40,7 +43,9 @@ impl<const D: usize, M: Moves<D>> OnCpu<M, D> {
                     for regions in pieces(regions, together) {
                         let entry = |index: Scalar| index.gather(table);
                         let steps = schedule.steps_of(moment, Scalar(system), phase, Scalar(regions.start), entry).0;
-                        self.cpu.run(Regions { dynamics, memory, system, time, phase, corner, regions, steps });
+                        banks.each_batch(schedule, system, regions, steps, |batch| {
+                            self.cpu.run(Regions { dynamics, memory, system, time, phase, corner, batch });
+                        });
                     }
                 };
                 if shared {
@@ -61,8 +66,7 @@ struct Regions<'a, M, const D: usize> {
     time: u32,
     phase: Scalar,
     corner: [Scalar; D],
-    regions: Range<u32>,
-    steps: u32,
+    batch: Batch<'a>,
 }
 
 impl<const D: usize, M: Moves<D>> Task for Regions<'_, M, D> {
@@ -70,12 +74,12 @@ impl<const D: usize, M: Moves<D>> Task for Regions<'_, M, D> {
     /// all workers for the same steps make a *round*, which is prepared whole.
     #[inline(always)]
     fn run<W: Lanes>(self, zero: W) {
-        let Self { dynamics: Dynamics { schedule, shape, spec, moves }, memory, system, time, regions, steps, .. } =
-            self;
+        let Self { dynamics: Dynamics { schedule, shape, spec, moves, .. }, memory, system, time, batch, .. } = self;
+        let (regions, steps) = (batch.regions.clone(), batch.steps.len() as u32);
         let (workers, per_block) = (schedule.workers, schedule.draws.per_block);
         let blocks = steps.div_ceil(per_block);
         let (by_workers, by_blocks) = (Divisor::new(workers), Divisor::new(blocks.max(1)));
-        let (moment, phase, mut corner) = (Moment::new(spec.seed, time, zero), zero + self.phase.0, [zero; D]);
+        let (moment, phase, mut corner) = (spec.rng.moment(time, zero), zero + self.phase.0, [zero; D]);
         for (lanes, place) in corner.iter_mut().zip(self.corner) {
             *lanes = zero + place.0;
         }
@@ -87,7 +91,9 @@ impl<const D: usize, M: Moves<D>> Task for Regions<'_, M, D> {
                 let (round, worker) = by_workers.divide(zero.ramp(first));
                 let (region, block) = by_blocks.divide(round);
                 let origin = schedule.cell_origin(corner, region + regions.start, worker);
-                let random = schedule.block(moment, zero + system, phase, region + regions.start, worker, block);
+                let address =
+                    [zero + system, phase, region + regions.start, worker, block + batch.steps.start / per_block];
+                let random = schedule.block(moment, address, batch.block(workers, region, worker, block));
                 for attempt in 0..per_block {
                     let (offset, random) = schedule.draws.attempt(&random, attempt);
                     prepared.push(moves.pick(shape, zero + system, shape.site(origin, offset), random, moves.table()));

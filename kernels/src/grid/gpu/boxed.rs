@@ -10,6 +10,7 @@ use crate::grid::moves::Moves;
 use crate::grid::shape::Shape;
 use crate::grid::swaps::{NEAR_WORDS, Swaps, from_layer};
 use crate::record::{Atomic, Kernel, Value};
+use crate::rng::Tap;
 use crate::{Divisor, Result, Word};
 
 /// How a work-group's memory is laid out.
@@ -45,12 +46,12 @@ impl<const D: usize> Stage<D> {
         [64, 32, 16, 8].map(stage).into_iter().find(|stage| planes * stage.boxes.end + NEAR_WORDS <= shared_words)
     }
 
-    pub fn kernel(&self, Dynamics { schedule, shape, moves, .. }: &Dynamics<Swaps<D>, D>) -> Result<Staged> {
+    pub fn kernel(&self, Dynamics { schedule, shape, moves, spec, deal }: &Dynamics<Swaps<D>, D>) -> Result<Staged> {
         let Self { regions, edge, threads, ref boxes, planes } = *self;
         let kernel = Kernel::record("staged_swaps", threads, |k| {
-            let (sites, _, table) = (k.buffer(), k.buffer(), k.buffer());
+            let (sites, _, table, store) = (k.buffer(), k.buffer(), k.buffer(), Tap::bind(k, *deal));
             let (shared, tables, zero) = (k.shared(planes * boxes.end), k.shared(NEAR_WORDS), k.constant(0));
-            let Parameters { moment, phase, units, .. } = Parameters::new(k);
+            let Parameters { moment, phase, units, .. } = Parameters::new(k, spec.rng);
             let (seat, slot) = Divisor::new(regions).divide(k.thread());
             let unit = units.start + k.group() * regions + slot;
             let (system, region) = Divisor::new(schedule.regions).divide(unit);
@@ -94,11 +95,18 @@ impl<const D: usize> Stage<D> {
                     }
                 });
             };
+            let taps: Vec<_> = workers
+                .iter()
+                .map(|&(worker, exists)| Tap::open(k, store, || schedule.place(system, region, worker) * exists))
+                .collect();
             let (steps, per_block) = (schedule.steps, schedule.draws.per_block);
             k.for_range(zero, zero + schedule.blocks(), 1, |block| {
                 let random: Vec<_> = workers
                     .iter()
-                    .map(|&(worker, _)| schedule.block(moment, system, phase, region, worker, block))
+                    .zip(&taps)
+                    .map(|(&(worker, _), tap)| {
+                        schedule.block(moment, [system, phase, region, worker, block], tap.next(block))
+                    })
                     .collect();
                 for number in 0..per_block {
                     let is_due =
@@ -111,6 +119,7 @@ impl<const D: usize> Stage<D> {
                     }
                 }
             });
+            workers.iter().zip(taps).for_each(|(&(_, exists), tap)| tap.close(k, || exists));
 
             // Other regions may have changed the box's outer sites, but none within a step of this one.
             each_brick(&|here, there, corner| {

@@ -14,6 +14,7 @@ use super::moves::Moves;
 use super::{Dynamics, Scheme, Traversal};
 use crate::backend::{Buffer, Gpu, Launch, MAX_GROUPS, Program, pieces};
 use crate::record::{Atomic, Kernel};
+use crate::rng::{Starts, Store};
 use crate::rule::Masks;
 use crate::{Divisor, Result, Scalar, Word};
 use causal::Causal;
@@ -41,7 +42,12 @@ pub(super) struct OnGpu<M, const D: usize> {
 }
 
 impl<const D: usize, M: Moves<D>> OnGpu<M, D> {
-    pub fn start(mut stages: Vec<Dynamics<M, D>>, mut gpu: Box<dyn Gpu>, words: &[u32]) -> Result<Self> {
+    pub fn start(
+        mut stages: Vec<Dynamics<M, D>>,
+        mut gpu: Box<dyn Gpu>,
+        words: &[u32],
+        starts: Option<Starts>,
+    ) -> Result<Self> {
         // The sites keep the words after them, which a read across a word's end may touch.
         let (sites, anchors) = (gpu.allocate(words.len())?, gpu.allocate(stages[0].spec.runs as usize)?);
         if words.iter().any(|&word| word != 0) {
@@ -57,7 +63,11 @@ impl<const D: usize, M: Moves<D>> OnGpu<M, D> {
             let buffers = buffers(&stages[0], &mut *gpu)?;
             Order::Causal(Causal::new(&stages[0], &mut *gpu, buffers)?)
         } else {
-            let sweep = |stage| buffers(stage, &mut *gpu).and_then(|buffers| Sweep::new(stage, &mut *gpu, buffers));
+            // Only the first stage has a store.
+            let mut store = starts.map(|starts| Store::new(starts.of(0..starts.deal.rows), &mut *gpu)).transpose()?;
+            let sweep = |stage| {
+                buffers(stage, &mut *gpu).and_then(|buffers| Sweep::new(stage, &mut *gpu, buffers, store.take()))
+            };
             Order::Tiles(stages.iter().map(sweep).collect::<Result<_>>()?)
         };
         Ok(Self { dynamics: stages.swap_remove(0), gpu, sites, anchors, order, tally: None })

@@ -10,6 +10,7 @@ use crate::grid::flips::Flips;
 use crate::grid::schedule::Schedule;
 use crate::grid::shape::{Shape, wrapped};
 use crate::record::{Array, Atomic, Kernel, Recorder, Value};
+use crate::rng::Tap;
 use crate::rule::{Neighbours, Rule};
 use crate::{Divisor, Result, Word};
 
@@ -73,11 +74,12 @@ impl Stage {
     }
 
     pub fn kernel<const D: usize, R: Rule<D>>(self, dynamics: &Dynamics<Flips<R>, D>) -> Result<Staged> {
-        let Dynamics { schedule, shape, moves: Flips { rule, .. }, .. } = dynamics;
+        let Dynamics { schedule, shape, moves: Flips { rule, .. }, spec, deal } = dynamics;
         let Self { edge, pitch, .. } = self;
         let kernel = Kernel::record("staged_flips", self.threads, |k| {
-            let (sites, anchors, _, shared) = (k.buffer(), k.buffer(), k.buffer(), k.shared(pitch * self.rows));
-            let (Parameters { moment, phase, units, .. }, cell) = (Parameters::new(k), k.thread());
+            let (sites, anchors, _, store) = (k.buffer(), k.buffer(), k.buffer(), Tap::bind(k, *deal));
+            let shared = k.shared(pitch * self.rows);
+            let (Parameters { moment, phase, units, .. }, cell) = (Parameters::new(k, spec.rng), k.thread());
             let (slot, worker) = Divisor::new(schedule.workers).divide(cell);
             let unit = units.start + k.group() * self.regions + if self.regions == 1 { k.constant(0) } else { slot };
             let (system, region) = Divisor::new(schedule.regions).divide(unit);
@@ -92,9 +94,10 @@ impl Stage {
 
             let parity = origin.into_iter().fold(k.constant(0), |parity, place| parity ^ place);
             let worker_at = Worker { stage: self, shared, cell, around, parity };
+            let tap = Tap::open(k, store, || schedule.place(system, region, worker) * is_worker);
             let sweep = |anchor_site: Option<Value>| {
                 k.for_range(k.constant(0), k.constant(schedule.blocks()), 1, |block| {
-                    let random = schedule.block(moment, system, phase, region, worker, block);
+                    let random = schedule.block(moment, [system, phase, region, worker, block], tap.next(block));
                     for number in 0..schedule.draws.per_block {
                         let (site, random) = schedule.draws.attempt(&random, number);
                         let (new, next) = worker_at.attempt(&dynamics.moves, site, random);
@@ -127,6 +130,7 @@ impl Stage {
             k.when(watches, || sweep(Some(anchor_site)));
             k.when(watches ^ 1, || sweep(None));
             k.when(is_worker, || source.copy_out(shared, cell));
+            tap.close(k, || is_worker);
         });
         Ok(Staged { kernel: kernel?, regions: self.regions })
     }

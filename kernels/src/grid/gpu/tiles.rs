@@ -11,7 +11,7 @@ use crate::backend::{Buffer, Gpu, Launch, MAX_GROUPS, Program, pieces};
 use crate::grid::Dynamics;
 use crate::grid::moves::Moves;
 use crate::record::{Kernel, Recorder, Value};
-use crate::rng::Moment;
+use crate::rng::{Moment, Rng, Store};
 
 /// The most launches in a unit of time that are worth replaying.
 const REPLAYED_LAUNCHES: usize = 24;
@@ -26,10 +26,10 @@ pub(super) struct Parameters<'k> {
 }
 
 impl<'k> Parameters<'k> {
-    pub fn new(k: &'k Recorder) -> Self {
+    pub fn new(k: &'k Recorder, rng: Rng) -> Self {
         let [time, low, high, phase, first_unit, end_unit, first_step, end_step] = k.arguments();
         Self {
-            moment: Moment { key: [low, high], time },
+            moment: Moment { key: [low, high], time, rounds: rng.rounds() },
             phase,
             units: first_unit..end_unit,
             steps: first_step..end_step,
@@ -46,8 +46,10 @@ pub(crate) struct Staged {
 /// The kernel of one stage, and how its work is cut into launches.
 pub(super) struct Sweep {
     program: Program,
-    /// The sites, their anchors, and the tables.
-    buffers: [Buffer; 3],
+    /// The sites, their anchors, the tables, and any store of generators.
+    buffers: Vec<Buffer>,
+    /// What must be launched before each phase.
+    fills: Vec<Launch>,
     key: [u32; 2],
     phases: u32,
     is_serial: bool,
@@ -62,6 +64,7 @@ impl Sweep {
         dynamics: &Dynamics<M, D>,
         gpu: &mut dyn Gpu,
         buffers: [Buffer; 3],
+        store: Option<Store>,
     ) -> Result<Self> {
         let Dynamics { schedule, spec, .. } = dynamics;
         let regions = spec.runs * schedule.regions;
@@ -73,10 +76,11 @@ impl Sweep {
                 (direct::kernel(dynamics)?, (regions * schedule.workers, direct::GROUP_SIZE), steps)
             }
         };
-        let (key, phases, is_serial) = (spec.seed.key(), schedule.phases, schedule.is_serial());
+        let (key, phases, is_serial) = (spec.rng.seed.key(), schedule.phases, schedule.is_serial());
         Ok(Self {
             program: gpu.compile(&kernel)?,
-            buffers,
+            buffers: buffers.into_iter().chain(store.as_ref().map(|store| store.buffer)).collect(),
+            fills: store.map(|store| store.fills).unwrap_or_default(),
             key,
             phases,
             is_serial,
@@ -92,10 +96,11 @@ impl Sweep {
         } = self;
         let stretches = phases.flat_map(move |phase| pieces(0..steps, per_launch).map(move |steps| (phase, steps)));
         stretches.flat_map(move |(phase, steps)| {
-            pieces(0..units, MAX_GROUPS * per_group).map(move |units| {
+            let fills = if steps.start == 0 { &self.fills[..] } else { &[] };
+            fills.iter().cloned().chain(pieces(0..units, MAX_GROUPS * per_group).map(move |units| {
                 let arguments = [time, low, high, phase, units.start, units.end, steps.start, steps.end];
                 Launch::new(program, (units.len() as u32).div_ceil(per_group), buffers, &arguments)
-            })
+            }))
         })
     }
 }
@@ -103,7 +108,8 @@ impl Sweep {
 /// Starts all the stages, for each of these units of time.
 pub(super) fn run(stages: &[Sweep], gpu: &mut dyn Gpu, mut times: Range<u32>) -> Result<()> {
     if let [sweep @ Sweep { is_serial: true, .. }] = stages {
-        let stretches = pieces(times, LAUNCH_STEPS / sweep.steps.0).map(|times| (times.start, times.len() as u32));
+        let together = if sweep.fills.is_empty() { LAUNCH_STEPS / sweep.steps.0 } else { 1 };
+        let stretches = pieces(times, together).map(|times| (times.start, times.len() as u32));
         return stretches
             .flat_map(|(time, count)| sweep.launches(time, count - 1..count))
             .try_for_each(|launch| gpu.launch(&launch));

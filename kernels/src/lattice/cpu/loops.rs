@@ -1,5 +1,7 @@
 //! Lattices on the CPU: the SIMD loops over one slab. Each lane is another bundle.
 
+use std::cell::RefCell;
+
 use crate::Scalar;
 use crate::backend::{Lanes, Task};
 use crate::lattice::Dynamics;
@@ -7,7 +9,7 @@ use crate::lattice::bundle::{Bundle, Cursor, Origin};
 use crate::lattice::colour::Pass;
 use crate::lattice::slab::Slab;
 use crate::lattice::survey::Survey;
-use crate::rng::Moment;
+use crate::rng::{Bank, Moment, ROUNDS, Till};
 use crate::rule::Rule;
 
 /// A slab's words from some bundle on.
@@ -43,17 +45,29 @@ pub(super) struct PassLoop<'a, R> {
     pub pass: Pass,
     pub slab: &'a Slab,
     pub words: &'a mut [u32],
+    pub bank: Option<&'a mut Bank>,
     pub time: u32,
 }
 
 impl<R: Rule<2>> Task for PassLoop<'_, R> {
+    /// The default generator has a loop of its own, with nothing left to decide.
     #[inline(always)]
-    fn run<W: Lanes>(self, zero: W) {
-        let Self { dynamics, pass, slab, words, time } = self;
-        let (moment, slab) = (Moment::new(dynamics.spec.seed, time, zero), *slab);
+    fn run<W: Lanes>(mut self, zero: W) {
+        let moment = self.dynamics.spec.rng.moment(self.time, zero);
+        match self.bank.take() {
+            None if moment.rounds == ROUNDS => self.each_bundle(Moment { rounds: ROUNDS, ..moment }, None, zero),
+            bank => self.each_bundle(moment, bank.map(RefCell::new).as_ref(), zero),
+        }
+    }
+}
+
+impl<R: Rule<2>> PassLoop<'_, R> {
+    #[inline(always)]
+    fn each_bundle<W: Lanes>(self, moment: Moment<W>, bank: Option<&RefCell<&mut Bank>>, zero: W) {
+        let Self { dynamics, pass, slab: &slab, words, .. } = self;
         for first in (0..slab.frame.bundles()).step_by(W::COUNT) {
-            let words = &mut words[first as usize..];
-            let rows = pass.apply(dynamics, moment, &bundles(&slab, first, zero), &Window(words, zero));
+            let (words, till) = (&mut words[first as usize..], Till { bank, first, zero });
+            let rows = pass.apply(dynamics, (moment, &till), &bundles(&slab, first, zero), &Window(words, zero));
             for (row, word) in (0..).zip(rows) {
                 word.store(&mut words[slab.frame.row(pass.sheet(), row) as usize..]);
             }

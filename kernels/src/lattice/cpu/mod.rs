@@ -14,6 +14,7 @@ use super::slab::{Cut, Order, Slab, Transfer, exchange};
 use super::survey::Survey;
 use super::{Dynamics, Layout, Traversal};
 use crate::backend::Cpu;
+use crate::rng::{Bank, Starts};
 use crate::rule::Rule;
 use crate::{Result, Scalar};
 use loops::{PassLoop, SurveyLoop};
@@ -26,6 +27,7 @@ const SLAB_BUNDLES: u64 = 512;
 struct Stack {
     slabs: Vec<Slab>,
     words: Vec<Vec<u32>>,
+    banks: Vec<Option<Bank>>,
 }
 
 /// What all threads share.
@@ -49,9 +51,11 @@ fn cut(layout: Layout, threads: u32, slabs: u32) -> Cut {
 }
 
 impl<R: Rule<2>> OnCpu<R> {
-    pub fn start(dynamics: Dynamics<R>, layout: Layout, cpu: Cpu, slabs: u32) -> Result<Self> {
+    pub fn start(dynamics: Dynamics<R>, layout: Layout, cpu: Cpu, slabs: u32, starts: Option<Starts>) -> Result<Self> {
+        let bank = |slab: &Slab| starts.as_ref().map(|starts| Bank::new(starts.of(slab.rows()), cpu.instructions));
         let allocate = |slabs: Vec<Slab>| Stack {
             words: slabs.iter().map(|slab| vec![0; slab.frame.words() as usize]).collect(),
+            banks: slabs.iter().map(bank).collect(),
             slabs,
         };
         let mut stacks: Vec<_> =
@@ -109,14 +113,15 @@ impl<R: Rule<2>> Worker<R> {
         for &step in steps {
             match step {
                 Step::Pass(pass) => {
-                    let run = |(slab, words): (_, &mut Vec<u32>)| {
-                        self.cpu.run(PassLoop { dynamics, pass, slab, words, time })
+                    let run = |((slab, words), bank): ((_, &mut Vec<u32>), &mut Option<Bank>)| {
+                        let bank = bank.as_mut().filter(|_| pass.draws()).map(Bank::begin);
+                        self.cpu.run(PassLoop { dynamics, pass, slab, words, bank, time })
                     };
                     if whole {
-                        run((&stack.slabs[0], &mut stack.words[0]));
+                        run(((&stack.slabs[0], &mut stack.words[0]), &mut stack.banks[0]));
                         stack.exchange(pass.sheet());
                     } else {
-                        stack.slabs.par_iter().zip(&mut stack.words).for_each(run);
+                        stack.slabs.par_iter().zip(&mut stack.words).zip(&mut stack.banks).for_each(run);
                     }
                 }
                 Step::Follow if R::ANCHORED => {

@@ -7,7 +7,7 @@ use crate::lattice::slab::{Frame, Order, Slab};
 use crate::lattice::survey::Survey;
 use crate::lattice::{Dynamics, Layout};
 use crate::record::{Array, Atomic, Kernel, Recorder, Value};
-use crate::rng::{Moment, Seed};
+use crate::rng::{Deal, Moment, Rng, Seed, Tap};
 use crate::rule::Rule;
 use crate::{Divisor, Result, Word};
 
@@ -31,13 +31,18 @@ pub(super) enum Job {
 }
 
 impl Job {
+    /// Whether it draws from the case's generator.
+    pub fn draws(self) -> bool {
+        matches!(self, Self::Resident(_) | Self::Pass(Pass::Update { .. }))
+    }
+
     /// The kernel, and the number of work-groups to launch.
     pub fn record(self, dynamics: &Dynamics<impl Rule<2>>, frame: &Frame) -> Result<(Kernel, u32)> {
         match self {
             Self::Pass(pass) => pass_kernel(dynamics, frame, pass),
             Self::Resident(tile) => resident_kernel(dynamics, frame, tile),
             Self::Follow => follow_kernel(&dynamics.rule, frame),
-            Self::Survey(survey) => survey_kernel(&dynamics.rule, frame, survey),
+            Self::Survey(survey) => survey_kernel(dynamics, frame, survey),
         }
     }
 }
@@ -48,9 +53,14 @@ pub(super) fn arguments(seed: Seed, time: u32, slab: &Slab, extra: u32) -> [u32;
     [time, low, high, slab.first_group, slab.first_band, extra]
 }
 
-fn parameters(k: &Recorder) -> (Moment<Value<'_>>, Origin<Value<'_>>, Value<'_>) {
+fn parameters(k: &Recorder, rng: Rng) -> (Moment<Value<'_>>, Origin<Value<'_>>, Value<'_>) {
     let [time, low, high, group, band, extra] = k.arguments();
-    (Moment { key: [low, high], time }, Origin { group, band }, extra)
+    (Moment { key: [low, high], time, rounds: rng.rounds() }, Origin { group, band }, extra)
+}
+
+/// Declares the store of a frame's generators, if they have state and the kernel `draws` from them.
+fn store<'k>(k: &'k Recorder, deal: Option<Deal>, frame: &Frame, draws: bool) -> Option<(Deal, Array<'k>)> {
+    Tap::bind(k, deal.filter(|_| draws).map(|deal| Deal { rows: frame.bands() * frame.groups, ..deal }))
 }
 
 /// A bundle's place in an array that holds a frame.
@@ -89,14 +99,19 @@ impl<'k> Spot<'k> {
         }
     }
 
+    fn tap(&self, store: Option<(Deal, Array<'k>)>) -> Tap<'k> {
+        Tap::open(self.k, store, || self.band * self.frame.row_words + self.word)
+    }
+
     fn apply(
         &self,
         pass: Pass,
         dynamics: &Dynamics<impl Rule<2>>,
-        moment: Moment<Value<'k>>,
+        (moment, tap): (Moment<Value<'k>>, Tap<'k>),
         origin: Origin<Value<'k>>,
     ) {
-        self.store(pass.sheet(), pass.apply(dynamics, moment, &self.bundle(origin), self));
+        self.store(pass.sheet(), pass.apply(dynamics, (moment, &tap), &self.bundle(origin), self));
+        tap.close(self.k, || self.k.constant(1));
     }
 }
 
@@ -116,10 +131,14 @@ fn pass_kernel(dynamics: &Dynamics<impl Rule<2>>, frame: &Frame, pass: Pass) -> 
     let walk = if frame.bundles() < WALK_BUNDLES { 1 } else { 2 };
     let threads = frame.bands().div_ceil(walk) * frame.row_words;
     let kernel = Kernel::record("colour_pass", GROUP_SIZE, |k| {
-        let (array, (moment, origin, _)) = (k.buffer(), parameters(k));
+        let (array, store) = (k.buffer(), store(k, dynamics.deal, frame, pass.draws()));
+        let (moment, origin, _) = parameters(k, dynamics.spec.rng);
         let (strip, word) = frame.by_row_words.divide(k.index());
         let (first, bands) = (strip * walk, k.constant(frame.bands()));
-        let visit = |band| Spot { k, array, frame: *frame, band, word }.apply(pass, dynamics, moment, origin);
+        let visit = |band| {
+            let spot = Spot { k, array, frame: *frame, band, word };
+            spot.apply(pass, dynamics, (moment, spot.tap(store)), origin);
+        };
         match walk {
             1 => k.when(first.below(bands), || visit(first)),
             _ => k.for_range(first, (first + walk).if_less(bands, first + walk, bands), 1, visit),
@@ -158,7 +177,8 @@ impl Tile {
 fn resident_kernel(dynamics: &Dynamics<impl Rule<2>>, frame: &Frame, tile: Tile) -> Result<(Kernel, u32)> {
     let inner = tile.frame(frame.layout);
     let kernel = Kernel::record("resident_sweeps", tile.threads, |k| {
-        let (state, shared, (moment, origin, end)) = (k.buffer(), k.shared(inner.anchors()), parameters(k));
+        let (state, store, shared) = (k.buffer(), store(k, dynamics.deal, frame, true), k.shared(inner.anchors()));
+        let (moment, origin, end) = parameters(k, dynamics.spec.rng);
         let origin = Origin { group: origin.group + k.group() * tile.groups, ..origin };
         // Visits each bundle of the tile that the slab has, in work-group memory and in the slab.
         let each_bundle = |visit: &dyn Fn(&Spot, &Spot)| {
@@ -176,7 +196,9 @@ fn resident_kernel(dynamics: &Dynamics<impl Rule<2>>, frame: &Frame, tile: Tile)
         each_bundle(&|near, far| copy(far, near));
         k.for_range(moment.time, end, 1, |time| {
             for pass in frame.layout.scheme.sweep().iter().filter_map(Step::pass) {
-                each_bundle(&|near, _| near.apply(pass, dynamics, Moment { time, ..moment }, origin));
+                each_bundle(&|near, far| {
+                    near.apply(pass, dynamics, (Moment { time, ..moment }, far.tap(store)), origin)
+                });
             }
         });
         each_bundle(&|near, far| copy(near, far));
@@ -198,12 +220,12 @@ fn follow_kernel(rule: &impl Rule<2>, frame: &Frame) -> Result<(Kernel, u32)> {
 
 /// A team of threads shares out the bundles of each group of systems. A large team fills whole work-groups,
 /// which sum among themselves before they add to the log.
-fn survey_kernel<R: Rule<2>>(rule: &R, frame: &Frame, survey: Survey) -> Result<(Kernel, u32)> {
-    let layout = &frame.layout;
+fn survey_kernel<R: Rule<2>>(dynamics: &Dynamics<R>, frame: &Frame, survey: Survey) -> Result<(Kernel, u32)> {
+    let (rule, layout) = (&dynamics.rule, &frame.layout);
     let (bundles, width) = (frame.bands() * layout.columns, survey.width::<R>(layout) as u32);
     let team = 1 << (SURVEY_THREADS / frame.groups).clamp(1, bundles).ilog2();
     let kernel = Kernel::record("survey", GROUP_SIZE, |k| {
-        let (array, log, (_, origin, start)) = (k.buffer(), k.buffer(), parameters(k));
+        let (array, log, (_, origin, start)) = (k.buffer(), k.buffer(), parameters(k, dynamics.spec.rng));
         let large = team >= GROUP_SIZE;
         let (group, member) = Divisor::new(team).divide(k.index());
         let group = if large { Divisor::new(team / GROUP_SIZE).divide(k.group()).0 } else { group };

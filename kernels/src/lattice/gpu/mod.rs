@@ -11,11 +11,12 @@ use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use super::colour::{RANDOM_START, Step};
-use super::slab::{Cut, Frame, Order, Slab, Transfer, exchange};
+use super::slab::{Cut, Order, Slab, Transfer, exchange};
 use super::survey::Survey;
 use super::{Dynamics, Layout, Scheme, Traversal};
 use crate::Result;
 use crate::backend::{Buffer, Gpu, Launch, MAX_GROUPS, Program, pieces};
+use crate::rng::{Starts, Store};
 use crate::rule::Rule;
 use kernels::{Job, Tile};
 
@@ -26,11 +27,11 @@ const RESIDENT_BUNDLES: u32 = 1 << 25;
 const LOG_WORDS: usize = 1 << 22;
 const LOG_LEGS: usize = 256;
 
-/// A slab's state, and the log of its measurements.
-#[derive(Clone, Copy)]
+/// A slab's state, the log of its measurements, and its generators if they have state.
 struct Buffers {
     state: Buffer,
     log: Buffer,
+    store: Option<Store>,
 }
 
 struct Stack {
@@ -55,22 +56,31 @@ pub(super) struct OnGpu<R> {
 }
 
 impl<R: Rule<2>> OnGpu<R> {
-    pub fn start(dynamics: Dynamics<R>, layout: Layout, mut gpu: Box<dyn Gpu>, slabs: u32) -> Result<Self> {
+    pub fn start(
+        dynamics: Dynamics<R>,
+        layout: Layout,
+        mut gpu: Box<dyn Gpu>,
+        slabs: u32,
+        starts: Option<Starts>,
+    ) -> Result<Self> {
         let limits = gpu.limits();
-        let cut =
-            Cut { order: Order::Rows, stacks: layout.groups.div_ceil(MAX_GROUPS), slabs, words: limits.buffer_words };
+        // A slab's generators must fit one buffer too. A place has eight words of sites.
+        let larger = dynamics.deal.map_or(1, |deal| deal.words().div_ceil(8 * deal.places() as usize)) as u64;
+        let words = limits.buffer_words.min(1 << 31) / larger;
+        let cut = Cut { order: Order::Rows, stacks: layout.groups.div_ceil(MAX_GROUPS), slabs, words };
         let cut = cut.apply(layout)?;
         let width = Survey::Tallies.width::<R>(&layout).max(Survey::Hash.width::<R>(&layout));
         let log_legs = (LOG_WORDS / (width * layout.groups as usize * cut[0].len())).clamp(1, LOG_LEGS);
-        let may_reside = layout.scheme == Scheme::Checkerboard && cut[0].len() == 1 && !R::ANCHORED;
+        let is_filled = dynamics.spec.rng.algorithm.is_wheel();
+        let may_reside = layout.scheme == Scheme::Checkerboard && cut[0].len() == 1 && !R::ANCHORED && !is_filled;
         let tile = Tile::fit(layout, limits.shared_words).filter(|_| may_reside);
-        let mut allocate = |frame: Frame| {
-            let log = gpu.allocate(log_legs * width * frame.groups as usize)?;
-            Ok(Buffers { state: gpu.allocate(frame.words() as usize)?, log })
+        let mut allocate = |slab: &Slab| {
+            let log = gpu.allocate(log_legs * width * slab.frame.groups as usize)?;
+            let store = starts.as_ref().map(|starts| Store::new(starts.of(slab.rows()), &mut *gpu)).transpose()?;
+            Ok(Buffers { state: gpu.allocate(slab.frame.words() as usize)?, log, store })
         };
-        let stack = |slabs: Vec<Slab>| {
-            Ok(Stack { buffers: slabs.iter().map(|slab| allocate(slab.frame)).collect::<Result<_>>()?, slabs })
-        };
+        let stack =
+            |slabs: Vec<Slab>| Ok(Stack { buffers: slabs.iter().map(&mut allocate).collect::<Result<_>>()?, slabs });
         let stacks: Vec<Stack> = cut.into_iter().map(stack).collect::<Result<_>>()?;
         let mut launcher = Launcher { gpu, dynamics, programs: HashMap::new() };
         if launcher.dynamics.spec.random_start {
@@ -88,8 +98,8 @@ impl<R: Rule<2>> OnGpu<R> {
             stack.buffers.iter().try_for_each(|buffers| launcher.gpu.clear(buffers.log))?;
             for (index, leg) in legs.iter().enumerate() {
                 launcher.sweeps(*tile, stack, leg.clone())?;
-                for (slab, &Buffers { state, log }) in stack.slabs.iter().zip(&stack.buffers) {
-                    launcher.launch(Job::Survey(survey), slab, &[state, log], 0, (index * leg_words) as u32)?;
+                for (slab, buffers) in stack.slabs.iter().zip(&stack.buffers) {
+                    launcher.launch(Job::Survey(survey), slab, buffers, 0, (index * leg_words) as u32)?;
                 }
             }
             for buffers in &stack.buffers {
@@ -131,17 +141,17 @@ impl<R: Rule<2>> Traversal for OnGpu<R> {
 
 impl<R: Rule<2>> Launcher<R> {
     fn sweeps(&mut self, tile: Option<Tile>, stack: &Stack, mut times: Range<u32>) -> Result<()> {
-        let (slab, state, steps) = (&stack.slabs[0], stack.buffers[0].state, self.dynamics.spec.scheme.sweep());
+        let (slab, buffers, steps) = (&stack.slabs[0], &stack.buffers[0], self.dynamics.spec.scheme.sweep());
         if let Some(tile) = tile {
             let mut legs = pieces(times, RESIDENT_SWEEPS.min(RESIDENT_BUNDLES / slab.frame.bundles()));
-            legs.try_for_each(|times| self.launch(Job::Resident(tile), slab, &[state], times.start, times.end))
+            legs.try_for_each(|times| self.launch(Job::Resident(tile), slab, buffers, times.start, times.end))
         } else if slab.frame.is_whole() {
             let job = |step: &Step| match step {
                 Step::Follow => R::ANCHORED.then_some(Job::Follow),
                 _ => step.pass().map(Job::Pass),
             };
-            let launches = steps.iter().filter_map(job).map(|job| self.prepare(job, slab, &[state], 0, 0));
-            let launches = launches.collect::<Result<Vec<_>>>()?;
+            let launches = steps.iter().filter_map(job).map(|job| self.prepare(job, slab, buffers, 0, 0));
+            let launches = launches.collect::<Result<Vec<_>>>()?.concat();
             self.gpu.repeat(&launches, times)
         } else {
             times.try_for_each(|time| self.steps(stack, steps, time))
@@ -153,12 +163,10 @@ impl<R: Rule<2>> Launcher<R> {
             match step {
                 Step::Pass(pass) => {
                     for (slab, buffers) in stack.slabs.iter().zip(&stack.buffers) {
-                        self.launch(Job::Pass(pass), slab, &[buffers.state], time, 0)?;
+                        self.launch(Job::Pass(pass), slab, buffers, time, 0)?;
                     }
                 }
-                Step::Follow if R::ANCHORED => {
-                    self.launch(Job::Follow, &stack.slabs[0], &[stack.buffers[0].state], 0, 0)?
-                }
+                Step::Follow if R::ANCHORED => self.launch(Job::Follow, &stack.slabs[0], &stack.buffers[0], 0, 0)?,
                 Step::Follow => {}
                 Step::Exchange(_) if stack.slabs.len() == 1 => {}
                 Step::Exchange(sheet) => {
@@ -172,13 +180,12 @@ impl<R: Rule<2>> Launcher<R> {
         Ok(())
     }
 
-    fn launch(&mut self, job: Job, slab: &Slab, buffers: &[Buffer], time: u32, extra: u32) -> Result<()> {
-        let launch = self.prepare(job, slab, buffers, time, extra)?;
-        self.gpu.launch(&launch)
+    fn launch(&mut self, job: Job, slab: &Slab, buffers: &Buffers, time: u32, extra: u32) -> Result<()> {
+        self.prepare(job, slab, buffers, time, extra)?.iter().try_for_each(|launch| self.gpu.launch(launch))
     }
 
-    /// The launch of a job on a slab. It is compiled first, if no slab of that shape has needed it.
-    fn prepare(&mut self, job: Job, slab: &Slab, buffers: &[Buffer], time: u32, extra: u32) -> Result<Launch> {
+    /// The launches of a job on a slab. It is compiled first, if no slab of that shape has needed it.
+    fn prepare(&mut self, job: Job, slab: &Slab, buffers: &Buffers, time: u32, extra: u32) -> Result<Vec<Launch>> {
         let (program, groups) = match self.programs.entry((job, slab.frame.groups, slab.frame.rows)) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(unknown) => {
@@ -186,6 +193,14 @@ impl<R: Rule<2>> Launcher<R> {
                 *unknown.insert((self.gpu.compile(&kernel)?, groups))
             }
         };
-        Ok(Launch::new(program, groups, buffers, &kernels::arguments(self.dynamics.spec.seed, time, slab, extra)))
+        let (second, mut launches) = match (job, &buffers.store) {
+            (Job::Survey(_), _) => (Some(buffers.log), Vec::new()),
+            (_, Some(store)) if job.draws() => (Some(store.buffer), store.fills.clone()),
+            _ => (None, Vec::new()),
+        };
+        let buffers: Vec<_> = [buffers.state].into_iter().chain(second).collect();
+        let arguments = kernels::arguments(self.dynamics.spec.rng.seed, time, slab, extra);
+        launches.push(Launch::new(program, groups, &buffers, &arguments));
+        Ok(launches)
     }
 }

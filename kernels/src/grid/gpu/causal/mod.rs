@@ -59,7 +59,7 @@ impl Causal {
             )));
         }
         let (history, log) = (gpu.allocate(lengths[0] as usize)?, gpu.allocate(lengths[1] as usize)?);
-        let ([low, high], kernels) = (spec.seed.key(), Kernels { dynamics, layout });
+        let ([low, high], kernels) = (spec.rng.seed.key(), Kernels { dynamics, layout });
         let mut round = Vec::new();
         let mut add = |kernel: Result<Kernel>, groups: u32, buffers: &[Buffer]| -> Result<()> {
             round.push(Launch::new(gpu.compile(&kernel?)?, groups.min(GROUPS), buffers, &[0, low, high]));

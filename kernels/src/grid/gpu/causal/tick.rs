@@ -47,7 +47,7 @@ impl<'a, 'k, const D: usize, M: Moves<D>> Tick<'a, 'k, M, D> {
             [STATE, TICK, FIRST_TIME, FIRST_SYSTEM, WORDS].map(|field| history.load_fixed(k.constant(0), field));
         let (later, phase) =
             Divisor::new(dynamics.schedule.phases).divide(tick - state.equals(SETTLED) * u32::from(after_pass));
-        let moment = Moment { key: [low, high], time: time + later };
+        let moment = Moment { key: [low, high], time: time + later, rounds: dynamics.spec.rng.rounds() };
         let first_system = if dynamics.spec.runs == 1 { k.constant(0) } else { first_system };
         Self { k, dynamics, layout, sites, table, history, round, moment, phase, first_system, words }
     }
