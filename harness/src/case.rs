@@ -6,7 +6,7 @@ use spincheck_kernels::TRAJECTORY_VERSION;
 use spincheck_kernels::backend::{Backend, Cpu, Device, InstructionSet, Tuning};
 use spincheck_kernels::rng::{Rng, Seed};
 use spincheck_models::{Ensemble, Facts, Model, Params, Setup, Value};
-use spincheck_reports::{self as reports, Param};
+use spincheck_reports::{self as reports, Param, Remark};
 
 use crate::Result;
 use crate::plan::CaseSpec;
@@ -69,8 +69,10 @@ impl Case {
     }
 
     /// Why its results are not to be trusted, as far as that is known beforehand.
-    pub fn flaws(&self) -> impl Iterator<Item = &'static str> {
-        [self.facts.known_flaw, crate::rng::flaw(self.rng)].into_iter().flatten()
+    pub fn flaws(&self) -> impl Iterator<Item = Remark> {
+        let scheme = Self { rng: Rng::philox(self.rng.seed), ..self.clone() }.to_string();
+        let flaws = [(scheme, self.facts.known_flaw), (crate::rng::name(self.rng), crate::rng::flaw(self.rng))];
+        flaws.into_iter().filter_map(|(subject, flaw)| Some(Remark { subject, reason: flaw?.into() }))
     }
 
     /// The updates of one step, over all runs.
@@ -97,7 +99,7 @@ impl Case {
             device: device.name.clone(),
             software: device.software,
             scheme: self.facts.scheme.clone(),
-            known_flaw: self.flaws().map(String::from).reduce(|all, flaw| format!("{all}; {flaw}")),
+            known_flaw: self.flaws().map(|flaw| flaw.reason).reduce(|all, flaw| format!("{all}; {flaw}")),
             size: self.facts.size.clone(),
             runs: self.runs,
             threads: if on_cpu { self.tuning.threads.unwrap_or_else(Cpu::all_threads) } else { 1 },

@@ -129,12 +129,8 @@ impl Prepared {
         let mut ceilings = Ceilings::default();
         for (number, job) in (1..).zip(jobs) {
             let case = &job.case;
-            for flaw in case.flaws().filter(|_| !job.expects_flaws()) {
-                let warning = Remark { subject: case.to_string(), reason: flaw.into() };
-                if !record.warnings.contains(&warning) {
-                    record.warnings.push(warning);
-                }
-            }
+            let is_new = |flaw: &Remark| !job.expects_flaws() && !record.warnings.contains(flaw);
+            record.warnings.extend(case.flaws().filter(is_new).collect::<Vec<_>>());
             let devices = match self.pool.matching(case) {
                 Ok(devices) => devices,
                 Err(error) => {

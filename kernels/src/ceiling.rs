@@ -11,7 +11,7 @@ use crate::{Result, Word};
 
 const CPU_PLACES_PER_THREAD: u32 = 1 << 14;
 /// A thread's generators with state fill so many places at a time, which keeps their words in its cache.
-const CPU_BANK_PLACES: u32 = 64;
+const CPU_BANK_PLACES: u32 = 128;
 const GPU_GROUPS: u32 = 1 << 12;
 const GPU_GROUP_SIZE: u32 = 256;
 const GPU_PLACES_PER_THREAD: u32 = 8;

@@ -77,7 +77,7 @@ pub(crate) fn grids(record: &Record) -> Vec<Table> {
 pub(crate) fn tests(record: &Record) -> Vec<Table> {
     let row = |found: &StreamTest| {
         let figure =
-            found.p_value.map(|p| format!("p = {}", digits(p, 2))).or(found.effect.map(|found| effect(found, true)));
+            found.effect.map(|found| effect(found, true)).or(found.p_value.map(|p| format!("p = {}", digits(p, 2))));
         let cells = [
             outcome(found.expected, found.verdict),
             found.test.clone(),

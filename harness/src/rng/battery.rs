@@ -269,6 +269,7 @@ mod tests {
     use rayon::prelude::*;
 
     use super::*;
+    use crate::rng::neighbours::Neighbours;
     use crate::rng::tests::philox;
 
     /// Each test's p-value for a block of Philox, after `spoil`.
@@ -279,13 +280,13 @@ mod tests {
             test.take(&block, 0);
             (name, test.p_value())
         };
-        all().into_iter().map(judge).collect()
+        all().into_iter().chain([("neighbours", Box::new(Neighbours::new(56)) as _)]).map(judge).collect()
     }
 
     #[test]
     fn no_test_gives_small_p_values_too_often() {
         let found: Vec<_> = (0..100).into_par_iter().map(|seed| p_values(seed, |_| ())).collect();
-        for test in 0..all().len() {
+        for test in 0..found[0].len() {
             // Of 100 uniform values, more than 21 lie below 0.1 with a chance of 0.0003.
             assert!(found.iter().filter(|seed| seed[test].1 < 0.1).count() <= 21, "{}", found[0][test].0);
         }

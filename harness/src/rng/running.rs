@@ -2,6 +2,7 @@
 
 use spincheck_models::{Assay, Truth, assays};
 use spincheck_reports::{Group, Remark, StreamTest, Verdict};
+use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::Source;
 use super::battery::{self, BLOCK, COMPLEXITY_BITS, Test};
@@ -113,6 +114,10 @@ fn judge(truth: &Truth, runs: &Runs, blank: StreamTest) -> StreamTest {
     let reading = (runs.len() >= MIN_RUNS)
         .then(|| Reading::new(runs, &truth.estimator.formula, truth.estimator.span, blank.alpha));
     let effect = reading.and_then(|reading| reading.ratio(&Reading::exact(truth.exact)));
+    let p_value = reading.map(|reading| (reading.measurement.mean - truth.exact).abs() / reading.measurement.error);
+    let p_value = p_value.filter(|errors| errors.is_finite()).map(|errors| {
+        2.0 * StudentsT::new(0.0, 1.0, runs.len() as f64 - 1.0).expect("there are several runs").sf(errors)
+    });
     let standard = Standard { tolerance: 0.0, resolution: truth.resolution, relative: true };
     let verdict = standard.judge(effect, runs.len() as u64).verdict;
     let reason = match verdict {
@@ -125,6 +130,7 @@ fn judge(truth: &Truth, runs: &Runs, blank: StreamTest) -> StreamTest {
         test: truth.estimator.name.into(),
         group: Group::Physics,
         verdict,
+        p_value,
         effect,
         reason: reason.into(),
         ..blank

@@ -195,9 +195,7 @@ impl Grid {
     ) -> Result<Self> {
         let (Spec { size, runs, rng, .. }, length) = (stages[0].spec, words.len());
         let deal = stages[0].schedule.deal(&stages[0].spec)?;
-        // A CPU fills no buffer for a whole phase.
-        let generators =
-            deal.map_or(0, |deal| if let Engine::Cpu(_) = engine { deal.state_words() } else { deal.words() });
+        let generators = deal.map_or(0, |deal| deal.words_on(&engine));
         engine.check_room(4.0 * (length + generators) as f64)?;
         let starts: Option<Starts> = deal.map(|deal| deal.start(rng, &host)).transpose()?;
         stages[0].deal = deal;

@@ -84,7 +84,7 @@ impl Lattice {
         let layout = Layout::new(spec.size, spec.runs, spec.scheme);
         let slabs = spec.scheme.slabs(slabs);
         let deal = layout.deal(spec.rng)?;
-        let bytes = layout.bytes(slabs) + deal.map_or(0.0, |deal| 4.0 * deal.words() as f64);
+        let bytes = layout.bytes(slabs) + deal.map_or(0.0, |deal| 4.0 * deal.words_on(&engine) as f64);
         engine.check_room(bytes)?;
         layout.check_addresses()?;
         let starts = deal.map(|deal| deal.start(spec.rng, &engine.host()?)).transpose()?;

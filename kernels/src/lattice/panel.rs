@@ -33,7 +33,7 @@ impl Panel {
         let (zero, bundles) = (Scalar(0), self.layout.bundles() as u32);
         let mut words = vec![0; self.layout.workers() as usize * Self::WORDS];
         for colour in 0..2 {
-            let bank = self.bank.as_mut().map(Bank::begin).map(RefCell::new);
+            let bank = self.bank.as_mut().map(RefCell::new);
             for (first, words) in (0..).zip(words.chunks_mut(Self::WORDS)) {
                 let [system, place] = [first / bundles, first % bundles].map(Scalar);
                 let counted =

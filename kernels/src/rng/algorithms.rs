@@ -13,6 +13,12 @@ pub(super) const LCG64: [u64; 2] = [6_364_136_223_846_793_005, 1_442_695_040_888
 pub(super) const LCG32: [u64; 2] = [1_664_525, 1_013_904_223];
 pub(super) const RANDU: [u64; 2] = [65_539, 0];
 
+/// The factor and the increment of one congruence after another.
+#[inline(always)]
+pub(super) fn compose([a, c]: [u64; 2], [b, d]: [u64; 2]) -> [u64; 2] {
+    [a.wrapping_mul(b), a.wrapping_mul(d).wrapping_add(c)]
+}
+
 /// A generator.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantArray, strum::VariantNames,
@@ -82,13 +88,19 @@ fn philox<W: Word>(rounds: u32, state: &mut State<W>) -> [W; 4] {
     block
 }
 
+/// Each word comes straight from the first state, so that none waits for the one before.
 #[inline(always)]
-fn lcg64<W: Word>(state: &mut State<W>) -> W {
-    let ([factor, increment], zero) = (LCG64, state[0].splat(0));
-    let (carry, low) = state[0].mul_wide(zero + factor as u32);
-    let high = carry + state[0] * (factor >> 32) as u32 + state[1] * factor as u32;
-    [state[0], state[1]] = add([low, high], [zero + increment as u32, zero + (increment >> 32) as u32]);
-    state[1]
+fn lcg64<W: Word>(state: &mut State<W>) -> [W; 4] {
+    let ([low, high, ..], zero, mut steps) = (*state, state[0].splat(0), [1, 0]);
+    let mut block = [zero; 4];
+    for word in &mut block {
+        steps = compose(LCG64, steps);
+        let ([factor, increment], (carry, product)) = (steps, low.mul_wide(zero + steps[0] as u32));
+        let product = [product, carry + low * (factor >> 32) as u32 + high * factor as u32];
+        [state[0], state[1]] = add(product, [zero + increment as u32, zero + (increment >> 32) as u32]);
+        *word = state[1];
+    }
+    block
 }
 
 #[inline(always)]
@@ -186,7 +198,7 @@ impl Algorithm {
     #[inline(always)]
     pub(super) fn block<W: Word>(self, state: &mut State<W>) -> [W; 4] {
         match self {
-            Self::Lcg64 => [lcg64(state), lcg64(state), lcg64(state), lcg64(state)],
+            Self::Lcg64 => lcg64(state),
             Self::Lcg32 => [lcg32(state), lcg32(state), lcg32(state), lcg32(state)],
             Self::Randu => [randu(state), randu(state), randu(state), randu(state)],
             Self::TinyMt32 => [tinymt32(state), tinymt32(state), tinymt32(state), tinymt32(state)],

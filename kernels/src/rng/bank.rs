@@ -1,58 +1,47 @@
 //! Generators with state on the CPU. They fill a buffer behind one call, so no traversal is compiled once for each.
 
 use std::cell::RefCell;
+use std::ops::Range;
 
 use super::algorithms::HELD_WORDS;
-use super::{Algorithm, Deal, OPENING_BLOCKS, Sequence, Supply};
+use super::sequence::Line;
+use super::{Algorithm, Deal, OPENING_BLOCKS, Supply};
 use crate::Scalar;
 use crate::backend::{InstructionSet, Lanes, MAX_LANES, Task};
+
+/// At least so many places of a pass get their blocks at a time.
+const WINDOW: usize = 128;
 
 /// The generators of one [`Deal`], and the blocks that they made last.
 pub(crate) struct Bank {
     deal: Deal,
     instructions: InstructionSet,
-    /// One of the two is empty. Each word of the held states has a plane, with room for lanes to overhang.
-    wheels: Vec<Sequence>,
+    /// Wheel after wheel. Or else each word has a plane, with room for lanes to overhang.
     states: Vec<u32>,
-    /// Each word of the blocks has a plane of `pitch` places.
+    line: Line,
+    /// Each word of the blocks has a plane of `pitch` places, which begins with the first of the `window`.
     buffer: Vec<u32>,
     pitch: usize,
+    window: Range<usize>,
 }
 
 impl Bank {
-    pub fn new((deal, states): (Deal, Vec<u32>), instructions: InstructionSet) -> Self {
-        let (algorithm, places) = (deal.algorithm, deal.places() as usize);
-        let mut bank =
-            Self { deal, instructions, wheels: Vec::new(), states: Vec::new(), buffer: Vec::new(), pitch: 0 };
-        if algorithm.is_wheel() {
-            let wheel = |state| Sequence::new(algorithm, state).using(instructions);
-            bank.wheels = states.chunks(algorithm.words()).map(wheel).collect();
-        } else {
-            bank.states = states.chunks(places).flat_map(|plane| [plane, &[0; MAX_LANES]]).flatten().copied().collect();
+    pub fn new((deal, mut states): (Deal, Vec<u32>), instructions: InstructionSet) -> Self {
+        if !deal.algorithm.is_wheel() {
+            let planes = states.chunks(deal.places() as usize);
+            states = planes.flat_map(|plane| [plane, &[0; MAX_LANES]]).flatten().copied().collect();
         }
-        bank
+        Self { deal, instructions, states, line: Line::default(), buffer: Vec::new(), pitch: 0, window: 0..0 }
     }
 
     /// Makes the next so many blocks of every place.
     pub fn fill(&mut self, blocks: u32) {
-        let (places, width) = (self.deal.places() as usize, self.deal.width as usize);
-        let pitch = if places == 1 { 1 } else { places.next_multiple_of(MAX_LANES) };
-        if self.wheels.is_empty() {
-            return self.step(0, &vec![1; pitch], blocks);
-        }
-        self.clear(pitch, blocks);
-        let mut words = vec![0; 4 * blocks as usize * width];
-        for (first, wheel) in (0..).step_by(width).zip(&mut self.wheels) {
-            wheel.fill(&mut words);
-            for (plane, words) in self.buffer.chunks_mut(pitch).zip(words.chunks(width)) {
-                plane[first..].iter_mut().zip(words).for_each(|(copy, word)| *copy = *word);
-            }
-        }
+        self.fill_window(0..self.deal.places() as usize, blocks);
     }
 
     /// Gives up the memory of those.
     pub fn release(&mut self) {
-        self.buffer = Vec::new();
+        (self.buffer, self.line) = Default::default();
     }
 
     /// One of those, for the place in each lane.
@@ -68,35 +57,63 @@ impl Bank {
         words
     }
 
-    /// Begins a pass in which places draw through a [`Till`].
-    pub fn begin(&mut self) -> &mut Self {
-        if !self.wheels.is_empty() {
-            self.fill(self.deal.blocks);
+    /// The same for some places, which must be whole rows for wheels.
+    fn fill_window(&mut self, window: Range<usize>, blocks: u32) {
+        let Self {
+            deal: Deal { algorithm, width, .. },
+            instructions,
+            ref mut states,
+            ref mut line,
+            ref mut buffer,
+            ..
+        } = *self;
+        let (planes, width) = (4 * blocks as usize, width as usize);
+        let pitch = if window.len() == 1 { 1 } else { window.len().next_multiple_of(MAX_LANES) };
+        buffer.resize(planes * pitch + MAX_LANES, 0);
+        if algorithm.is_wheel() {
+            let wheels = states.chunks_mut(algorithm.words()).skip(window.start / width);
+            for (first, state) in (0..window.len()).step_by(width).zip(wheels) {
+                line.turn(algorithm, instructions, state, planes * width);
+                for (plane, words) in buffer.chunks_exact_mut(pitch).zip(line.outputs.chunks_exact(width)).take(planes)
+                {
+                    // Small systems have a word in a row, which is not worth a call.
+                    match words {
+                        &[word] => plane[first] = word,
+                        _ => plane[first..][..width].copy_from_slice(words),
+                    }
+                }
+            }
+        } else {
+            let buffer = &mut buffer[..planes * pitch];
+            Steps { algorithm, states, first: window.start, pitch, wanted: None, buffer }.on(instructions);
         }
-        self
+        (self.pitch, self.window) = (pitch, window);
     }
 
-    /// The planes of some `blocks` from number `draw` on, for the places from `first` on.
+    /// The planes of a pass's blocks, from the place `first` on. A pass asks for its places in order.
     #[inline(never)]
-    fn draw(&mut self, first: usize, wanted: &[u32], draw: u32, blocks: u32) -> (&[u32], usize) {
-        if self.wheels.is_empty() {
-            self.step(first, wanted, blocks);
-            return (&self.buffer, self.pitch);
+    fn opening(&mut self, first: usize) -> (&[u32], usize) {
+        if first == 0 || first == self.window.end {
+            let Deal { algorithm, width, blocks, .. } = self.deal;
+            // No vector of places may straddle two windows.
+            let rows = (MAX_LANES >> width.trailing_zeros()).max(1) * width as usize;
+            let (unit, blocks) = if algorithm.is_wheel() { (rows, blocks) } else { (MAX_LANES, OPENING_BLOCKS as u32) };
+            self.fill_window(first..(first + WINDOW.next_multiple_of(unit)).min(self.deal.places() as usize), blocks);
         }
-        (&self.buffer[4 * (draw % self.deal.blocks) as usize * self.pitch + first..], self.pitch)
+        (&self.buffer[first - self.window.start..], self.pitch)
     }
 
-    fn clear(&mut self, pitch: usize, blocks: u32) {
-        self.pitch = pitch;
-        self.buffer.resize(self.buffer.len().max(4 * blocks as usize * pitch + MAX_LANES), 0);
-    }
-
-    fn step(&mut self, first: usize, wanted: &[u32], blocks: u32) {
-        self.clear(wanted.len(), blocks);
-        let Self { deal: Deal { algorithm, .. }, ref mut states, ref mut buffer, .. } = *self;
-        let steps =
-            Steps { algorithm, states, first, wanted, buffer: &mut buffer[..4 * blocks as usize * wanted.len()] };
-        if wanted.len() == 1 { steps.run(Scalar(0)) } else { self.instructions.run(steps) }
+    /// Writes the planes of a later block, for the places that want it.
+    #[inline(never)]
+    fn later(&mut self, first: usize, draw: u32, wanted: &[u32], buffer: &mut [u32]) {
+        let Self { deal: Deal { algorithm, blocks, .. }, instructions, ref mut states, .. } = *self;
+        if !algorithm.is_wheel() {
+            return Steps { algorithm, states, first, pitch: wanted.len(), wanted: Some(wanted), buffer }
+                .on(instructions);
+        }
+        for (plane, words) in (4 * (draw % blocks) as usize..).zip(buffer.chunks_mut(wanted.len())) {
+            words.copy_from_slice(&self.buffer[plane * self.pitch + first - self.window.start..][..wanted.len()]);
+        }
     }
 }
 
@@ -105,16 +122,23 @@ struct Steps<'a> {
     algorithm: Algorithm,
     states: &'a mut [u32],
     first: usize,
-    wanted: &'a [u32],
+    pitch: usize,
+    /// If it is given, a state stays as it was where this is zero.
+    wanted: Option<&'a [u32]>,
     buffer: &'a mut [u32],
+}
+
+impl Steps<'_> {
+    fn on(self, instructions: InstructionSet) {
+        if self.pitch == 1 { self.run(Scalar(0)) } else { instructions.run(self) }
+    }
 }
 
 impl Task for Steps<'_> {
     #[inline(always)]
     fn run<W: Lanes>(self, zero: W) {
-        let Self { algorithm, states, first, wanted, buffer } = self;
-        let (words, pitch) = (algorithm.words(), wanted.len());
-        let plane = states.len() / words;
+        let Self { algorithm, states, first, pitch, wanted, buffer } = self;
+        let (words, plane) = (algorithm.words(), states.len() / algorithm.words());
         for place in (0..pitch).step_by(W::COUNT) {
             let mut state = [zero; HELD_WORDS];
             for (word, held) in state.iter_mut().enumerate() {
@@ -125,9 +149,14 @@ impl Task for Steps<'_> {
                     word.store(&mut planes[plane * pitch + place..]);
                 }
             }
+            let moves = wanted.map_or(
+                zero + 1,
+                #[inline(always)]
+                |wanted| zero.load(&wanted[place..]),
+            );
             for (word, held) in state.into_iter().enumerate().filter(|(word, _)| *word < words) {
                 let home = &mut states[word * plane + first + place..];
-                zero.load(&wanted[place..]).if_zero(zero.load(home), held).store(home);
+                moves.if_zero(zero.load(home), held).store(home);
             }
         }
     }
@@ -142,25 +171,26 @@ pub(crate) struct Till<'a, 'b, W> {
 
 impl<W: Lanes> Till<'_, '_, W> {
     #[inline(always)]
-    fn draw<const N: usize>(&self, draw: u32, wanted: W) -> Option<[[W; 4]; N]> {
-        let (mut bank, mut lanes, mut blocks) = (self.bank?.borrow_mut(), [0; MAX_LANES], [[self.zero; 4]; N]);
-        wanted.store(&mut lanes);
-        let (planes, pitch) = bank.draw(self.first as usize, &lanes[..W::COUNT], draw, N as u32);
+    fn load<const N: usize>(&self, (planes, pitch): (&[u32], usize)) -> [[W; 4]; N] {
+        let mut blocks = [[self.zero; 4]; N];
         for (plane, word) in blocks.as_flattened_mut().iter_mut().enumerate() {
             *word = self.zero.load(&planes[plane * pitch..]);
         }
-        Some(blocks)
+        blocks
     }
 }
 
 impl<W: Lanes> Supply<W> for Till<'_, '_, W> {
     #[inline(always)]
     fn opening(&self) -> Option<[[W; 4]; OPENING_BLOCKS]> {
-        self.draw(0, self.zero + 1)
+        Some(self.load(self.bank?.borrow_mut().opening(self.first as usize)))
     }
 
     #[inline(always)]
     fn block(&self, draw: W, wanted: W) -> Option<[W; 4]> {
-        Some(self.draw::<1>(draw.lane(0).0, wanted)?[0])
+        let (mut bank, mut lanes, mut planes) = (self.bank?.borrow_mut(), [0; MAX_LANES], [0; 4 * MAX_LANES]);
+        wanted.store(&mut lanes);
+        bank.later(self.first as usize, draw.lane(0).0, &lanes[..W::COUNT], &mut planes[..4 * W::COUNT]);
+        Some(self.load::<1>((&planes, W::COUNT))[0])
     }
 }

@@ -1,7 +1,7 @@
 //! How the streams of a generator with state are dealt to places.
 
 use super::{Algorithm, Rng};
-use crate::backend::{Cpu, host_memory};
+use crate::backend::{Cpu, Engine, host_memory};
 use crate::{Error, Result};
 
 /// Some rows of places, which one piece of memory serves. Their places are numbered row after row.
@@ -46,10 +46,15 @@ impl Deal {
         self.rows as usize * self.row_words()
     }
 
-    /// Those, and the words of a buffer for a whole pass.
+    /// Those, and the words of a buffer for a whole pass, as a GPU has it.
     pub fn words(&self) -> usize {
         let buffer = if self.algorithm.is_wheel() { 4 * self.blocks as usize * self.places() as usize } else { 0 };
         self.state_words() + buffer
+    }
+
+    /// The words that it takes on a device.
+    pub fn words_on(&self, engine: &Engine) -> usize {
+        if let Engine::Cpu(_) = engine { self.state_words() } else { self.words() }
     }
 
     /// Works out the first states.

@@ -5,75 +5,82 @@ use super::algorithms::HELD_WORDS;
 use crate::Scalar;
 use crate::backend::{InstructionSet, Lanes, MAX_LANES, Task};
 
+/// The words that a [`Sequence`] makes at a time.
+const TURN: usize = 1024;
+
 /// A stream that is read in order.
 pub struct Sequence {
     algorithm: Algorithm,
-    instructions: InstructionSet,
-    /// The state. A wheel's is followed by room for its next turn.
-    line: Vec<u32>,
-    /// The words of one turn with room for lanes to overhang, and how many of them are used up.
-    ready: Vec<u32>,
+    state: Vec<u32>,
+    /// Its outputs are ready, but for so many that are used up.
+    line: Line,
     used: usize,
 }
 
 impl Sequence {
     /// From a state of [`Algorithm::words`] words. A wheel's oldest comes first.
     pub fn new(algorithm: Algorithm, state: &[u32]) -> Self {
-        let turn = if algorithm.is_wheel() { algorithm.words() } else { 256 };
-        let line = [state, &vec![0; state.len() + MAX_LANES]].concat();
-        Self { algorithm, instructions: InstructionSet::widest(), line, ready: vec![0; turn + MAX_LANES], used: turn }
-    }
-
-    pub(super) fn using(self, instructions: InstructionSet) -> Self {
-        Self { instructions, ..self }
+        Self { algorithm, state: state.into(), line: Line::default(), used: TURN }
     }
 
     /// Overwrites `words` with its next ones.
     pub fn fill(&mut self, mut words: &mut [u32]) {
-        let turn = self.ready.len() - MAX_LANES;
         while !words.is_empty() {
-            if self.used == turn {
-                self.turn(turn);
-                self.used = 0;
+            if self.used == TURN {
+                self.turn();
             }
             let part;
-            (part, words) = words.split_at_mut(words.len().min(turn - self.used));
-            part.copy_from_slice(&self.ready[self.used..][..part.len()]);
+            (part, words) = words.split_at_mut(words.len().min(TURN - self.used));
+            part.copy_from_slice(&self.line.outputs[self.used..][..part.len()]);
             self.used += part.len();
         }
     }
 
-    fn turn(&mut self, words: usize) {
-        let Self { algorithm, line, ready, .. } = self;
+    fn turn(&mut self) {
+        let Self { algorithm, ref mut state, ref mut line, .. } = *self;
         if algorithm.is_wheel() {
-            self.instructions.run(Turn { algorithm: *algorithm, line, outputs: ready, words });
-            line.copy_within(words..2 * words, 0);
+            line.turn(algorithm, InstructionSet::widest(), state, TURN);
         } else {
-            let mut state: [_; HELD_WORDS] = std::array::from_fn(|word| Scalar(line[word]));
-            ready[..words].as_chunks_mut().0.fill_with(|| algorithm.block(&mut state).map(|word| word.0));
-            line[..HELD_WORDS].copy_from_slice(&state.map(|word| word.0));
+            let mut held: [_; HELD_WORDS] = std::array::from_fn(|word| Scalar(state[word.min(state.len() - 1)]));
+            line.outputs.resize(TURN, 0);
+            line.outputs.as_chunks_mut().0.fill_with(|| algorithm.block(&mut held).map(|word| word.0));
+            state.iter_mut().zip(held).for_each(|(word, held)| *word = held.0);
         }
+        self.used = 0;
     }
 }
 
-/// Carries on a wheel's `line` for so many words. It and the `outputs` need room for lanes to overhang.
-pub(super) struct Turn<'a> {
-    pub algorithm: Algorithm,
-    pub line: &'a mut [u32],
-    pub outputs: &'a mut [u32],
-    pub words: usize,
+/// A wheel rolled out: its state and the words that follow, and their outputs. Both have room for lanes to overhang.
+#[derive(Default)]
+pub(super) struct Line {
+    pub words: Vec<u32>,
+    pub outputs: Vec<u32>,
 }
+
+impl Line {
+    /// Moves a wheel's state on by so many words.
+    pub fn turn(&mut self, algorithm: Algorithm, instructions: InstructionSet, state: &mut [u32], words: usize) {
+        self.words.resize(state.len() + words + MAX_LANES, 0);
+        self.outputs.resize(words + MAX_LANES, 0);
+        self.words[..state.len()].copy_from_slice(state);
+        instructions.run(Turn(algorithm, self));
+        state.copy_from_slice(&self.words[words..][..state.len()]);
+    }
+}
+
+struct Turn<'a>(Algorithm, &'a mut Line);
 
 impl Task for Turn<'_> {
     #[inline(always)]
     fn run<W: Lanes>(self, zero: W) {
-        let (length, Self { algorithm, line, outputs, words }) = (self.algorithm.words(), self);
-        for done in (0..words).step_by(W::COUNT) {
+        let (algorithm, length, words, outputs) =
+            (self.0, self.0.words(), &mut self.1.words[..], &mut self.1.outputs[..]);
+        for done in (0..outputs.len() - MAX_LANES).step_by(W::COUNT) {
             let (word, output) = algorithm.turn(
                 #[inline(always)]
-                |lag| zero.load(&line[length + done - lag as usize..]),
+                |lag| zero.load(&words[length + done - lag as usize..]),
             );
-            word.store(&mut line[length + done..]);
+            word.store(&mut words[length + done..]);
             output.store(&mut outputs[done..]);
         }
     }

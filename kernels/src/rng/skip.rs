@@ -4,9 +4,9 @@
 //! g of xⁿ by its characteristic polynomial, so the state far ahead is a sum of the next few (Haramoto, Matsumoto,
 //! Nishimura, Panneton and L'Ecuyer, 2008). That polynomial is found from the generator's own words.
 
-use super::algorithms::{HELD_WORDS, LCG32, LCG64, RANDU, WEYL_STEP};
+use super::algorithms::{HELD_WORDS, LCG32, LCG64, RANDU, WEYL_STEP, compose};
 use super::polynomial::{Modulus, shortest_recurrence};
-use super::sequence::Turn;
+use super::sequence::Line;
 use super::{Algorithm, Rng, Seed};
 use crate::Scalar;
 use crate::backend::{InstructionSet, Lanes, MAX_LANES, Task};
@@ -19,10 +19,6 @@ pub struct Skip {
     affine: [u64; 2],
     /// For the others: the characteristic polynomial, and g.
     linear: Option<(Modulus, Vec<bool>)>,
-}
-
-fn compose([a, c]: [u64; 2], [b, d]: [u64; 2]) -> [u64; 2] {
-    [a.wrapping_mul(b), a.wrapping_mul(d).wrapping_add(c)]
 }
 
 impl Skip {
@@ -75,18 +71,20 @@ impl Skip {
 
 /// A state and the next so many, with the words from one to the next. A wheel steps by words, and the others by blocks.
 pub(super) fn coming(algorithm: Algorithm, state: &[u32], steps: usize) -> (Vec<u32>, usize) {
-    let pitch = if algorithm.is_wheel() { 1 } else { HELD_WORDS };
-    let mut states = [state, &vec![0; steps * pitch + SUMMED * MAX_LANES]].concat();
-    if pitch == 1 {
-        let outputs = &mut vec![0; steps + MAX_LANES];
-        InstructionSet::widest().run(Turn { algorithm, line: &mut states, outputs, words: steps });
+    let (mut states, pitch) = if algorithm.is_wheel() {
+        let mut line = Line::default();
+        line.turn(algorithm, InstructionSet::widest(), &mut state.to_vec(), steps);
+        (line.words, 1)
     } else {
+        let mut states = [state, &vec![0; (steps + 1) * HELD_WORDS]].concat();
         let mut state = std::array::from_fn(|word| Scalar(states[word]));
-        for next in states[pitch..].as_chunks_mut().0.iter_mut().take(steps) {
+        for next in states[HELD_WORDS..].as_chunks_mut().0.iter_mut().take(steps) {
             algorithm.block(&mut state);
             *next = state.map(|word| word.0);
         }
-    }
+        (states, HELD_WORDS)
+    };
+    states.extend([0; SUMMED * MAX_LANES]);
     (states, pitch)
 }
 

@@ -40,7 +40,7 @@ pub struct StreamTest {
     /// What it should find.
     #[serde(default)]
     pub expected: Expected,
-    /// Of the battery: the chance of so extreme a stream, or a bound on it.
+    /// The chance of so extreme a stream, or a bound on it. In physics it is Student's, and the interval decides.
     pub p_value: Option<f64>,
     /// In physics: measured over true, less one.
     pub effect: Option<Estimate>,

@@ -114,7 +114,7 @@ impl<R: Rule<2>> Worker<R> {
             match step {
                 Step::Pass(pass) => {
                     let run = |((slab, words), bank): ((_, &mut Vec<u32>), &mut Option<Bank>)| {
-                        let bank = bank.as_mut().filter(|_| pass.draws()).map(Bank::begin);
+                        let bank = bank.as_mut().filter(|_| pass.draws());
                         self.cpu.run(PassLoop { dynamics, pass, slab, words, bank, time })
                     };
                     if whole {
