@@ -102,6 +102,13 @@ fn bad_options_of_a_command_are_refused() {
         ("rng --rng philox --words 1000", "from 2^26"),
         ("rng --rng philox --streams 0", "from 1 to 1024"),
         ("rng --rng philox --streams 99999999999", "from 1 to 1024"),
+        ("rng --rng philox --seeding same --streams 2 --emit", "--streams 3"),
+        ("bench --model fcc-kmc --group-size 64", "leave out --group-size"),
+        ("gate --base true", "--new"),
+        ("gate --base true --new true --threshold 5", "such as 5%"),
+        ("gate --base true --new true --metric (", "unclosed group"),
+        ("gate a b --budget 1s", "cannot be used with"),
+        ("gate no-base no-new", "no-base: "),
         ("rng --rng philox --expect biased", "known failures"),
         ("rng --rng philox --emit --json", "makes no record"),
         ("rng --stdin --word 16", "32 or 64"),
@@ -122,11 +129,17 @@ fn bad_options_of_a_command_are_refused() {
 fn a_bad_plan_is_refused_with_its_line_before_anything_runs() {
     let good = "[[sim]]\nmodel = 'ising2d'\nat = 1\n\n";
     let cases = [
-        ("[[bench]]\nmodel = 'ising2d'\nsise = 8", "line 5: unknown key `sise`; did you mean `size`"),
+        ("[[bench]]\nmodel = 'ising2d'\nsise = 8", "line 7: unknown key `sise`; did you mean `size`"),
+        (
+            "[[bench]]\nmodel = 'ising2d'\n[bench.set]\nT = 2\nrul = 'heat-bath'",
+            "line 9: unknown key `rul`; did you mean `rule`",
+        ),
+        ("[[bench]]\nmodel = 'ising2d'\nrng = ['philox', 'xorwoww']", "line 7: invalid value 'xorwoww'"),
+        ("[[bench]]\nmodel = 'ising2d'\nsize = [8, 9]", "line 7: an edge of 9 is odd"),
         ("[[bench]]\nmodel = 'ising2d'\nsize = 9", "line 5: an edge of 9 is odd"),
         ("[[bench]]\nmodel = 'ising2d'\nset = { T = nan }", "T=nan is not allowed"),
         ("[[bench]]\nsize = 8", "--model"),
-        ("[[bench]]\nmodel = 'ising2d'\nsize = [8, 16]", "N or NxM"),
+        ("[[bench]]\nmodel = 'ising2d'\nsize = []", "line 7: the list of `size` is empty"),
         ("[[bnch]]\nmodel = 'ising2d'", "did you mean `bench`"),
         ("[bench]\nmodel = 'ising2d'", "[[bench]]"),
         ("[[bench]]\nmodel = ising2d", "line 6"),

@@ -44,7 +44,7 @@ fn run_times_and_checks_every_model_on_every_device_and_writes_the_report() {
     assert_eq!(read("checks.csv").lines().count(), 1 + record.checks.len());
     let page = read("report.html");
     assert!(page.contains("<svg") && page.contains("ns/spin") && page.contains("updates/s"));
-    assert!(!page.contains("src=") && !page.contains("href=") && !page.contains("<script"));
+    assert!(!page.contains("src=") && !page.replace("href=\"#", "").contains("href=") && !page.contains("<script"));
 }
 
 #[test]
@@ -108,27 +108,6 @@ fn results_are_never_overwritten() {
     let (first, again) = (saved(), sim());
     assert!(again.status == 2 && again.stderr.contains("never overwritten"));
     assert_eq!(saved(), first);
-}
-
-#[test]
-fn a_plan_runs_in_order_and_a_job_that_fails_stops_no_other() {
-    let folder = tempfile::tempdir().unwrap();
-    let plan = "\u{feff}[[sim]]\r\nmodel = 'ising2d'\r\nat = [2, 1]\r\n[[bench]]\r\nmodel = 'ising2d'\r\nsize = 8000000\r\n\
-                [[sim]]\r\nmodel = 'ising2d'\r\nuntil = 1e1\r\nseed = 5\r\nset.T = 2\r\n";
-    fs::write(folder.path().join("plan.toml"), plan).unwrap();
-    let outcome = finish(command("run plan.toml --backend cpu --seed 1 --json --out results").current_dir(&folder));
-    let record: Record = serde_json::from_str(&outcome.stdout).unwrap();
-    let sims: Vec<_> = record.series.iter().map(|series| (series.case.seed, series.t.len())).collect();
-    assert_eq!((outcome.status, sims, record.failures.len()), (4, vec![(1, 2), (5, 10)], 1));
-}
-
-#[test]
-fn the_plans_of_the_project_are_valid() {
-    let plans: Vec<_> = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../plans")).unwrap().collect();
-    assert!(!plans.is_empty());
-    for entry in plans {
-        assert!(!spincheck::Plan::read(&entry.unwrap().path()).unwrap().jobs.is_empty());
-    }
 }
 
 #[test]

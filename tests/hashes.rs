@@ -165,6 +165,27 @@ fn every_generator_gives_one_hash() {
 }
 
 #[test]
+fn the_size_of_a_work_group_changes_no_hash() {
+    for case in [
+        "ising2d --size 24 --runs 70",
+        "ising2d --size 1002x130",
+        "ising2d --size 24 --runs 70 --scheme sequential",
+        "kpz --size 1002x36",
+        "kpz --size 160 --scheme tiled",
+        "kpz --size 256 --runs 3 --scheme two-layer",
+        "fcc-kmc --size 64 --scheme two-layer",
+    ] {
+        let expected = hash(&format!("--model {case} --at 5 --backend cpu"));
+        for ((device, _), size) in
+            gpu_setups().filter(|(_, tuning)| !tuning.portable).flat_map(|setup| [(setup, 32), (setup, 256)])
+        {
+            let engine = format!("--backend {} --device {} --group-size {size}", device.backend, device.index);
+            assert_eq!(hash(&format!("--model {case} --at 5 {engine}")), expected, "{case} {engine}");
+        }
+    }
+}
+
+#[test]
 fn measuring_leaves_the_trajectory_alone_and_is_the_same_on_every_gpu() {
     let case = "sim --model ising2d --size 26 --runs 50 --set h=0.1 --until 600 --every 2";
     let measured = record(&format!("{case} --backend cpu"), 0).series.remove(0);

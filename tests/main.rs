@@ -2,12 +2,15 @@
 
 mod bad_input;
 mod binary;
+mod browser;
 mod checks;
 mod commands;
+mod comparison;
 mod dumps;
 mod equipment;
 mod gas;
 mod gas_checks;
+mod gate;
 mod generators;
 mod grid;
 mod growth;
@@ -17,7 +20,9 @@ mod lattice;
 mod oracle;
 mod philox;
 mod physics;
+mod plans;
 mod recorder;
+mod stored;
 mod streams;
 mod translation;
 mod words;

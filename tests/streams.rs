@@ -5,8 +5,9 @@ use std::process::Stdio;
 
 use spincheck::reports::{Group, Record, Verdict};
 use spincheck::rng::{Source, Trial};
+use spincheck_kernels::rng::{Algorithm, Sequence};
 
-use crate::binary::{command, record};
+use crate::binary::{command, finish, record};
 
 fn failures(record: &Record) -> Vec<&str> {
     record.streams.iter().filter(|found| found.verdict == Verdict::Biased).map(|found| found.test.as_str()).collect()
@@ -14,7 +15,7 @@ fn failures(record: &Record) -> Vec<&str> {
 
 #[test]
 fn philox_passes_and_the_twister_is_only_linear() {
-    assert_eq!(record("rng --rng philox", 0).streams.len(), 24);
+    assert_eq!(record("rng --rng philox", 0).streams.len(), 25);
     let twister = record("rng --rng mt19937 --words 7e7", 1);
     assert_eq!(failures(&twister), ["linear-complexity"]);
     assert!(twister.streams.iter().all(|found| found.known == (found.verdict == Verdict::Biased)));
@@ -56,6 +57,41 @@ fn a_linear_lowest_bit_shows_once_the_width_of_the_words_is_given() {
         failures(&spincheck::rng::test(&mut source, &Trial::default()).unwrap()).contains(&"linear-complexity")
     };
     assert_eq!([32, 64].map(caught), [false, true]);
+}
+
+/// What the battery finds in eight blocks of sound words, after `spoil`.
+fn failures_after(streams: usize, bits: usize, spoil: impl Fn(&[u32], usize) -> u32) -> Vec<String> {
+    let mut words = vec![0; 8 << 20];
+    Sequence::new(Algorithm::Philox, &[0, 0, 1, 1]).fill(&mut words);
+    (0..words.len()).for_each(|at| words[at] = spoil(&words, at));
+    let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+    let mut source = Source::bytes("spoilt", bytes.as_slice(), streams, bits).unwrap();
+    let trial = Trial { budget: std::time::Duration::from_secs(600), ..Trial::default() };
+    failures(&spincheck::rng::test(&mut source, &trial).unwrap()).into_iter().map(String::from).collect()
+}
+
+#[test]
+fn a_fault_shows_in_a_later_stream_in_wide_neighbours_and_in_a_replay() {
+    let linear = |words: &[u32], at: usize| match at.checked_sub(18_000) {
+        Some(early) if at % 2 == 1 => words[at] & !1 | (words[early] ^ words[at - 154]) & 1,
+        _ => words[at],
+    };
+    assert!(failures_after(2, 32, linear).contains(&"linear-complexity".into()));
+    let alike =
+        |words: &[u32], at: usize| if at % 100 == 2 { words[at] & !0x8000 | words[at - 2] & 0x8000 } else { words[at] };
+    assert_eq!(failures_after(2, 64, alike), ["neighbours"]);
+    assert_eq!(
+        failures_after(1, 32, |words, at| words
+            [if (7_000_000..7_020_000).contains(&at) { at - 5_000_000 } else { at }]),
+        ["overlap"]
+    );
+}
+
+#[test]
+fn a_producer_that_stalls_is_left_when_the_budget_ends() {
+    let (reader, _writer) = std::io::pipe().unwrap();
+    let outcome = finish(command("rng --stdin --budget 10ms").stdin(reader));
+    assert!(outcome.status == 3 && outcome.stdout.contains("raise --budget"));
 }
 
 #[test]
@@ -101,7 +137,7 @@ struct Lopsided(u64, bool);
 impl rand_core::RngCore for Lopsided {
     fn next_u32(&mut self) -> u32 {
         (self.0, self.1) = (self.0.wrapping_mul(0x5851_F42D_4C95_7F2D).wrapping_add(1), !self.1);
-        ((self.0 >> 32) * if self.1 { 16 } else { 13 } / 16) as u32
+        ((self.0 >> 32) * if self.1 { 16 } else { 15 } / 16) as u32
     }
 
     fn next_u64(&mut self) -> u64 {

@@ -19,7 +19,7 @@ struct Collector(Rc<RefCell<Vec<Kernel>>>);
 
 impl Gpu for Collector {
     fn limits(&self) -> Limits {
-        Limits { memory: 80 << 30, buffer_words: 1 << 31, shared_words: 12 << 10 }
+        Limits { memory: 80 << 30, buffer_words: 1 << 31, shared_words: 12 << 10, group_size: None }
     }
     fn allocate(&mut self, _: usize) -> Result<Buffer> {
         Ok(Buffer(0))

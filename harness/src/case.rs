@@ -6,13 +6,17 @@ use spincheck_kernels::TRAJECTORY_VERSION;
 use spincheck_kernels::backend::{Backend, Cpu, Device, InstructionSet, Tuning};
 use spincheck_kernels::rng::{Rng, Seed};
 use spincheck_models::{Ensemble, Facts, Model, Params, Setup, Value};
-use spincheck_reports::{self as reports, Param, Remark};
+use spincheck_reports::{self as reports, Param, Record, Remark};
 
-use crate::Result;
 use crate::plan::CaseSpec;
+use crate::{Error, Result};
 
 /// A model lists its main keys first, and titles always name so many.
 const MAIN_KEYS: usize = 4;
+/// Roughly how many times as fast as scalar code a core is, and a large GPU with so many threads at work.
+const CORE_GAIN: f64 = 15.0;
+const GPU_GAIN: f64 = 5000.0;
+const GPU_THREADS: f64 = 65_536.0;
 
 #[derive(Clone)]
 pub struct Case {
@@ -42,6 +46,9 @@ impl Case {
         if facts.needs_counter {
             rng.check_counted()?;
         }
+        if facts.fixes_group_size && spec.group_size.is_some() {
+            return Err(Error::Input("exact has work-groups of one size for this case; leave out --group-size".into()));
+        }
         Ok(Self {
             facts,
             model,
@@ -50,7 +57,12 @@ impl Case {
             rng,
             backend: spec.backend,
             device: spec.device.clone(),
-            tuning: Tuning { threads: spec.threads.map(usize::from), instructions: spec.simd, portable: spec.portable },
+            tuning: Tuning {
+                threads: spec.threads.map(usize::from),
+                instructions: spec.simd,
+                portable: spec.portable,
+                group_size: spec.group_size,
+            },
             slabs: spec.slabs,
         })
     }
@@ -80,6 +92,21 @@ impl Case {
         self.facts.updates_per_step * f64::from(self.runs)
     }
 
+    /// A guess at the seconds that so many steps of so many runs take, from the speed of scalar code.
+    pub fn seconds(&self, device: &Device, runs: f64, steps: f64) -> f64 {
+        let workers = self.facts.workers as f64 / f64::from(self.runs) * runs;
+        let gain = match device.backend {
+            Backend::Cpu => CORE_GAIN * workers.min(self.tuning.threads.unwrap_or_else(Cpu::all_threads) as f64),
+            _ if device.software => Cpu::all_threads() as f64,
+            _ => GPU_GAIN * (workers / GPU_THREADS).min(1.0),
+        };
+        self.facts.updates_per_step * runs * steps / (self.facts.proof.1 * gain)
+    }
+
+    pub fn name_on(&self, device: &Device) -> String {
+        Record::default().name_of(&self.on(device))
+    }
+
     /// The case as a record holds it.
     pub fn on(&self, device: &Device) -> reports::Case {
         let on_cpu = device.backend == Backend::Cpu;
@@ -107,6 +134,7 @@ impl Case {
             simd: on_cpu.then(|| self.tuning.instructions.unwrap_or_else(InstructionSet::widest).to_string()),
             slabs: self.slabs,
             portable: self.tuning.portable && device.backend == Backend::Wgpu,
+            group_size: self.tuning.group_size.filter(|_| !on_cpu),
             rng: self.rng.algorithm.to_string(),
             seeding: self.rng.seeding.to_string(),
             seed: self.rng.seed.0,

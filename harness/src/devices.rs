@@ -85,7 +85,7 @@ impl Pool {
 /// The one among `devices` that should run a case fastest. A software adapter is the last resort.
 pub fn fastest<'d>(devices: &[&'d Device], case: &Case) -> &'d Device {
     let tuned_for_cpu = case.tuning.threads.is_some() || case.tuning.instructions.is_some();
-    let wants_cpu = tuned_for_cpu || case.facts.workers < GPU_WORKERS;
+    let wants_cpu = tuned_for_cpu || (case.facts.workers < GPU_WORKERS && case.tuning.group_size.is_none());
     let merit = |device: &&&Device| {
         let first = std::cmp::Reverse(device.index);
         (!device.software, wants_cpu && device.backend == Backend::Cpu, device.backend, first)

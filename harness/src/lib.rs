@@ -17,7 +17,9 @@ mod calibration;
 mod case;
 mod catalogue;
 pub mod cli;
+pub mod comparison;
 mod devices;
+pub mod gate;
 mod jobs;
 mod machine;
 pub mod plan;
@@ -25,6 +27,7 @@ pub mod rng;
 mod runner;
 mod stats;
 mod status;
+mod stored;
 
 pub use plan::Plan;
 pub use runner::{Prepared, Settings, prepare};

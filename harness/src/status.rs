@@ -1,6 +1,6 @@
 //! The exit status.
 
-use spincheck_reports::{Expected, Record, Verdict};
+use spincheck_reports::{Outcome, Record};
 
 use crate::Error;
 
@@ -9,11 +9,11 @@ use crate::Error;
 pub enum Status {
     /// The command or its plan is wrong.
     BadInput = 2,
-    /// A bias was found, or a control slipped through.
+    /// A bias or a regression was found, or a control slipped through.
     Finding = 1,
     /// Something that was asked for could not run.
     CouldNotRun = 4,
-    /// A check was left open.
+    /// A check or a gate was left open.
     Inconclusive = 3,
     /// All is well.
     Success = 0,
@@ -22,17 +22,13 @@ pub enum Status {
 impl Status {
     /// The status of a command that made this record.
     pub fn of(record: &Record) -> Self {
-        let is_open = |(expected, verdict)| expected == Expected::Pass && verdict == Verdict::Inconclusive;
-        if record.verdicts().any(|(expected, verdict)| expected.is_upset_by(verdict))
-            || record.calibrations.iter().any(|found| found.too_many_alarms)
-        {
-            Self::Finding
-        } else if !record.failures.is_empty() {
-            Self::CouldNotRun
-        } else if record.verdicts().any(is_open) {
-            Self::Inconclusive
-        } else {
-            Self::Success
+        let checks = record.verdicts().map(|(expected, verdict)| expected.outcome(verdict));
+        match checks.chain(record.gates.iter().map(|gate| gate.counts_as)).max() {
+            Some(Outcome::Regression) => Self::Finding,
+            _ if record.calibrations.iter().any(|found| found.too_many_alarms) => Self::Finding,
+            _ if !record.failures.is_empty() => Self::CouldNotRun,
+            Some(Outcome::Inconclusive) => Self::Inconclusive,
+            _ => Self::Success,
         }
     }
 }

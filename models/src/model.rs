@@ -191,6 +191,8 @@ pub struct Facts {
     pub claims_kinetics: bool,
     /// Whether it draws its numbers out of order, and so takes only a counter-based generator.
     pub needs_counter: bool,
+    /// Whether its kernels are written for work-groups of one size.
+    pub fixes_group_size: bool,
     /// Whether every run is the same, so that one gives exact values.
     pub deterministic: bool,
     /// How many threads could be busy at once.

@@ -167,6 +167,7 @@ impl Scheme {
             },
             serial: self.picks().is_some(),
             needs_counter: matches!(self, Self::Front | Self::Picks(grid::Scheme::Exact)),
+            fixes_group_size: self == Self::Picks(grid::Scheme::Exact),
             proof: (2, 2f64.powi(24)),
             claims_kinetics: true,
             last_step: lattice::MAX_SWEEPS,

@@ -1,19 +1,27 @@
-//! The record of a spincheck command, and every form that it takes: JSON, CSV, text and HTML.
+//! The record of a spincheck command, and every form that it takes: JSON, CSV, text, HTML, and those of CI services.
 //!
 //! Nothing here knows how a figure was obtained.
 
+mod cases;
+mod ci;
+mod comparison;
 mod folder;
+mod gates;
 mod generators;
 mod html;
 mod numbers;
+mod overview;
+mod read;
 mod record;
 mod spreadsheets;
 mod tables;
 mod text;
 mod tradeoff;
 
-pub use folder::{Folder, FolderError};
+pub use folder::{Folder, FolderError, RECORD};
 pub use html::html;
 pub use numbers::bound;
+pub use read::{MAX_RECORD_BYTES, Unreadable, decode, read_text};
 pub use record::*;
+pub use tables::grouped;
 pub use text::text;

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use crate::{Case, Estimate, Profile, Record};
 
-const CASE: [&str; 16] = [
+const CASE: [&str; 17] = [
     "model",
     "backend",
     "device",
@@ -17,6 +17,7 @@ const CASE: [&str; 16] = [
     "simd",
     "slabs",
     "portable",
+    "group_size",
     "rng",
     "seeding",
     "seed",
@@ -33,7 +34,7 @@ pub(crate) struct Sheet {
     rows: fn(&Record) -> Rows<'_>,
 }
 
-pub(crate) const SHEETS: [Sheet; 8] = [
+pub(crate) const SHEETS: [Sheet; 11] = [
     Sheet {
         name: "timings.csv",
         columns: &[
@@ -46,6 +47,8 @@ pub(crate) const SHEETS: [Sheet; 8] = [
             "ns_per_update_high",
             "share_of_ceiling",
             "drifting",
+            "interference",
+            "watts",
         ],
         rows: timings,
     },
@@ -94,6 +97,49 @@ pub(crate) const SHEETS: [Sheet; 8] = [
         ],
         rows: streams,
     },
+    Sheet {
+        name: "gates.csv",
+        columns: &[
+            "name",
+            "aspect",
+            "outcome",
+            "counts_as",
+            "unit",
+            "base",
+            "new",
+            "slowdown",
+            "slowdown_low",
+            "slowdown_high",
+            "reason",
+        ],
+        rows: gates,
+    },
+    Sheet {
+        name: "standings.csv",
+        columns: &[
+            "machine",
+            "updates_per_s",
+            "over_first",
+            "over_first_low",
+            "over_first_high",
+            "over_first_best",
+            "over_first_best_low",
+            "over_first_best_high",
+            "over_cpu",
+            "over_cpu_low",
+            "over_cpu_high",
+            "job_s",
+            "share_of_ceiling",
+            "updates_per_joule",
+            "updates_per_s_per_price",
+        ],
+        rows: standings,
+    },
+    Sheet {
+        name: "trends.csv",
+        columns: &["name", "date", "commit", "updates_per_s", "low", "high", "change"],
+        rows: trends,
+    },
 ];
 
 impl Sheet {
@@ -140,6 +186,7 @@ fn case_cells(case: &Case) -> [String; CASE.len()] {
         text(case.simd.as_deref().unwrap_or_default()),
         case.slabs.to_string(),
         case.portable.to_string(),
+        case.group_size.map(|threads| threads.to_string()).unwrap_or_default(),
         text(&case.rng),
         text(&case.seeding),
         case.seed.to_string(),
@@ -150,7 +197,12 @@ fn case_cells(case: &Case) -> [String; CASE.len()] {
 fn timings(record: &Record) -> Rows<'_> {
     Box::new(record.timings.iter().map(|timing| {
         let [rate, time] = [timing.updates_per_s, timing.ns_per_update].map(|figure| estimate(Some(figure)));
-        let rest = vec![number(Some(timing.share_of_ceiling)), timing.drifting.to_string()];
+        let rest = vec![
+            number(Some(timing.share_of_ceiling)),
+            timing.drifting.to_string(),
+            number(timing.interference),
+            number(timing.watts),
+        ];
         (Some(&timing.case), [vec![text(&timing.unit)], rate, time, rest].concat())
     }))
 }
@@ -235,5 +287,40 @@ fn streams(record: &Record) -> Rows<'_> {
             number(found.p_value),
         ];
         (None, [what, estimate(found.effect), vec![found.words.to_string(), text(&found.reason)]].concat())
+    }))
+}
+
+fn gates(record: &Record) -> Rows<'_> {
+    Box::new(record.gates.iter().map(|gate| {
+        let what = vec![
+            text(&gate.name),
+            gate.aspect.to_string(),
+            gate.outcome.to_string(),
+            gate.counts_as.to_string(),
+            text(&gate.unit),
+        ];
+        let figures = [0, 1].map(|side| number(gate.figures.map(|figures| figures[side]))).into();
+        (None, [what, figures, estimate(gate.slowdown), vec![text(&gate.reason)]].concat())
+    }))
+}
+
+fn standings(record: &Record) -> Rows<'_> {
+    Box::new(record.standings.iter().map(|found| {
+        let ratios = [found.over_first, found.over_first_best, found.over_cpu].map(estimate).concat();
+        let rest = [found.job_s, Some(found.share_of_ceiling), found.updates_per_joule, found.updates_per_s_per_price];
+        (
+            Some(&found.case),
+            [vec![text(&found.machine), number(Some(found.updates_per_s.value))], ratios, rest.map(number).into()]
+                .concat(),
+        )
+    }))
+}
+
+fn trends(record: &Record) -> Rows<'_> {
+    Box::new(record.trends.iter().flat_map(|trend| {
+        trend.points.iter().map(move |point| {
+            let what = vec![text(&trend.name), text(&point.date), text(&point.commit)];
+            (None, [what, estimate(Some(point.updates_per_s)), vec![number(point.change)]].concat())
+        })
     }))
 }

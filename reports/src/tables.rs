@@ -1,14 +1,16 @@
 //! The tables that people read, whether in a terminal or on a page.
 
-use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use indexmap::IndexMap;
 
 use crate::numbers::{digits, measured, signed_percent};
-use crate::{
-    Calibration, Case, Check, Estimate, Expected, Measured, Model, Param, Part, Record, Remark, Series, Timing, Verdict,
-};
+use crate::{Calibration, Check, Estimate, Expected, Measured, Model, Part, Record, Remark, Series, Timing, Verdict};
 
 /// A long series shows only about this many of its times.
 const SERIES_ROWS: usize = 20;
+/// The interference from which a timing is flagged.
+const BUSY: f64 = 0.1;
 
 pub(crate) struct Table {
     pub title: String,
@@ -16,9 +18,36 @@ pub(crate) struct Table {
     pub rows: Vec<Row>,
 }
 
-/// Each cell has its text, and `good`, `bad` or `open` to colour it, or nothing.
 pub(crate) struct Row {
-    pub cells: Vec<(String, &'static str)>,
+    pub cells: Vec<Cell>,
+}
+
+#[derive(Default)]
+pub(crate) struct Cell {
+    pub text: String,
+    /// `good`, `bad` or `open`, to colour it; or nothing.
+    pub tone: &'static str,
+    /// The [`anchor`] of another table, or nothing.
+    pub link: String,
+}
+
+impl From<String> for Cell {
+    fn from(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+}
+
+/// The first letters and digits of a title, fit for a file's name.
+pub(crate) fn slug(title: &str) -> String {
+    let words = title.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(60).collect()
+}
+
+/// The id of the table with this title.
+pub(crate) fn anchor(title: &str) -> String {
+    let mut hasher = DefaultHasher::new();
+    title.hash(&mut hasher);
+    format!("t{:x}", hasher.finish())
 }
 
 impl Row {
@@ -28,7 +57,7 @@ impl Row {
     }
 
     pub fn toned(cells: impl IntoIterator<Item = (String, &'static str)>) -> Self {
-        Self { cells: cells.into_iter().collect() }
+        Self { cells: cells.into_iter().map(|(text, tone)| Cell { tone, ..text.into() }).collect() }
     }
 }
 
@@ -40,79 +69,34 @@ impl Table {
     pub fn of_rows(title: impl Into<String>, header: &[&str], rows: impl Iterator<Item = Row>) -> Self {
         Self { title: title.into(), header: header.iter().map(|&name| name.into()).collect(), rows: rows.collect() }
     }
-}
 
-impl fmt::Display for Param {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Number(number) => number.fmt(f),
-            Self::List(numbers) => numbers.iter().map(f64::to_string).collect::<Vec<_>>().join(",").fmt(f),
-            Self::Text(text) => text.fmt(f),
+    pub fn id(&self) -> String {
+        anchor(&self.title)
+    }
+
+    pub fn without_empty_columns(mut self) -> Self {
+        for column in (0..self.header.len()).rev() {
+            if self.rows.iter().all(|row| row.cells[column].text.is_empty()) {
+                self.header.remove(column);
+                self.rows.iter_mut().for_each(|row| drop(row.cells.remove(column)));
+            }
         }
-    }
-}
-
-impl Case {
-    pub(crate) fn edges(&self) -> String {
-        self.size.iter().map(u32::to_string).collect::<Vec<_>>().join("x")
-    }
-
-    /// The parameters, but for those `hidden`.
-    pub(crate) fn settings_without(&self, hidden: &[String]) -> String {
-        let shown = self.params.iter().filter(|(key, _)| !hidden.contains(key));
-        shown.map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" ")
-    }
-
-    pub(crate) fn settings(&self) -> String {
-        self.settings_without(&self.untouched)
-    }
-
-    /// The size, and the number of runs if there are several.
-    pub(crate) fn systems(&self) -> String {
-        if self.runs == 1 { self.edges() } else { format!("{}, {} runs", self.edges(), self.runs) }
-    }
-
-    /// What is simulated, but for its size.
-    pub(crate) fn physics(&self) -> String {
-        let flaw = if self.known_flaw.is_some() { " (known to be biased)" } else { "" };
-        format!("{} {}{}{flaw} {}", self.model, self.scheme, self.under(), self.settings())
-    }
-
-    /// Words that name its generator, unless that is the default.
-    pub(crate) fn under(&self) -> String {
-        if self.generator() == "philox" { String::new() } else { format!(" under {}", self.generator()) }
-    }
-
-    /// With its seeding, if that is a mistake.
-    pub(crate) fn generator(&self) -> String {
-        if self.seeding == "distinct" { self.rng.clone() } else { format!("{}, {} seeding", self.rng, self.seeding) }
-    }
-
-    /// The backend, with whatever bears on its speed.
-    pub(crate) fn engine(&self) -> String {
-        let notes = [
-            self.simd.as_ref().map(|simd| format!("{} × {simd}", self.threads)),
-            self.software.then(|| "software".into()),
-            self.portable.then(|| "portable".into()),
-            (self.slabs > 1).then(|| format!("--slabs {}", self.slabs)),
-        ];
-        let notes: Vec<String> = notes.into_iter().flatten().collect();
-        if notes.is_empty() { self.backend.clone() } else { format!("{} ({})", self.backend, notes.join(", ")) }
+        self
     }
 }
 
 impl Expected {
     pub(crate) fn tone(self, verdict: Verdict) -> &'static str {
-        match verdict {
-            _ if self.is_upset_by(verdict) => "bad",
-            _ if self == Self::Any => "",
-            Verdict::Inconclusive => "open",
-            _ => "good",
-        }
+        if self == Self::Any { "" } else { self.outcome(verdict).tone() }
     }
 }
 
 impl Check {
+    /// That of its table.
+    pub(crate) fn title(&self) -> String {
+        format!("{}, {}", self.case.physics(), self.case.edges())
+    }
+
     pub(crate) fn is_statistical(&self) -> bool {
         self.evidence.is_some() || !self.parts.is_empty()
     }
@@ -131,19 +115,13 @@ pub(crate) fn outcome(expected: Expected, verdict: Verdict) -> String {
 }
 
 /// `items` by their `title`, in the order that titles first appear.
-pub(crate) fn grouped<'a, T: 'a>(
+pub fn grouped<'a, T: 'a>(
     items: impl IntoIterator<Item = &'a T>,
     title: impl Fn(&T) -> String,
 ) -> Vec<(String, Vec<&'a T>)> {
-    let mut groups: Vec<(String, Vec<&T>)> = Vec::new();
-    for item in items {
-        let title = title(item);
-        match groups.iter_mut().find(|(known, _)| *known == title) {
-            Some((_, members)) => members.push(item),
-            None => groups.push((title, vec![item])),
-        }
-    }
-    groups
+    let mut groups: IndexMap<String, Vec<&T>> = IndexMap::new();
+    items.into_iter().for_each(|item| groups.entry(title(item)).or_default().push(item));
+    groups.into_iter().collect()
 }
 
 pub(crate) fn timings(record: &Record) -> Vec<Table> {
@@ -151,11 +129,15 @@ pub(crate) fn timings(record: &Record) -> Vec<Table> {
         let rate = timing.updates_per_s;
         let events = timing.events_per_s.iter().map(|(name, rate)| format!(" ({} {name}/s)", digits(*rate, 3)));
         let drift = if timing.drifting { ", drifting" } else { "" };
+        let busy = timing
+            .interference
+            .filter(|&share| share > BUSY)
+            .map(|share| format!(", others took {:.0}% of the CPU", 100.0 * share));
         vec![
             timing.case.engine(),
             timing.case.systems() + &events.collect::<String>(),
             digits(rate.value, 4),
-            format!("{} to {}{drift}", digits(rate.low, 4), digits(rate.high, 4)),
+            format!("{} to {}{drift}{}", digits(rate.low, 4), digits(rate.high, 4), busy.unwrap_or_default()),
             digits(timing.ns_per_update.value, 3),
             digits(timing.ns_per_update_of_one_run.value, 3),
             format!("{:.0}%", 100.0 * timing.share_of_ceiling),
@@ -291,8 +273,7 @@ pub(crate) fn checks(record: &Record) -> Vec<Table> {
     let table = |(title, checks): (String, Vec<&Check>)| {
         Table::of_rows(title, &["verdict", "check", "backend", "effect", "grounds"], checks.into_iter().map(row))
     };
-    let title = |check: &Check| format!("{}, {}", check.case.physics(), check.case.edges());
-    grouped(&record.checks, title).into_iter().map(table).collect()
+    grouped(&record.checks, Check::title).into_iter().map(table).collect()
 }
 
 /// What each statistical check rests on.
@@ -354,6 +335,17 @@ pub(crate) fn series(series: &Series) -> Vec<Table> {
     ]
 }
 
+pub(crate) fn forecasts(record: &Record) -> Table {
+    let time = |seconds: f64| format!("{} s", digits(seconds, 2));
+    let rows = record
+        .forecasts
+        .iter()
+        .map(|step| vec![time(step.expected_s), step.timeout_s.map_or("none".into(), time), step.subject.clone()]);
+    let total: f64 = record.forecasts.iter().map(|step| step.expected_s).sum();
+    let title = format!("{} steps, which should take roughly {} min", record.forecasts.len(), digits(total / 60.0, 2));
+    Table::new(title, &["roughly", "timeout", "step"], rows)
+}
+
 pub(crate) fn devices(record: &Record) -> Table {
     let rows = record.machine.devices.iter().map(|device| {
         let kind = if device.software { "software" } else { "hardware" };
@@ -385,23 +377,4 @@ pub(crate) fn model(model: &Model) -> Table {
     let lists = [("--check", &model.checks), ("observables", &model.observables)];
     let rows = entries.chain(lists.map(|(name, list)| vec![name.into(), list.join(", ")]));
     Table::new(format!("{}: {}", model.name, model.summary), &["option", "meaning"], rows)
-}
-
-/// The checks in a sentence.
-pub(crate) fn tally(record: &Record) -> String {
-    let count = |expected, matches: fn(Verdict) -> bool| {
-        record.verdicts().filter(|found| found.0 == expected && matches(found.1)).count()
-    };
-    let counts = [
-        (count(Expected::Pass, |verdict| verdict == Verdict::Biased), "biased"),
-        (count(Expected::Biased, |verdict| verdict != Verdict::Biased), "missed a planted fault"),
-        (count(Expected::Pass, |verdict| verdict == Verdict::Inconclusive), "inconclusive"),
-        (count(Expected::Pass, |verdict| verdict == Verdict::Pass), "passed"),
-        (count(Expected::Biased, |verdict| verdict == Verdict::Biased), "caught a planted fault"),
-        (count(Expected::Any, |verdict| verdict == Verdict::Biased), "surveyed and biased"),
-        (count(Expected::Any, |verdict| verdict != Verdict::Biased), "surveyed and not shown to be biased"),
-    ];
-    let parts: Vec<_> =
-        counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
-    format!("Checks: {}.", if parts.is_empty() { "none were run".into() } else { parts.join(", ") })
 }

@@ -1,7 +1,7 @@
 //! The record for a terminal.
 
 use crate::tables::{self, Table};
-use crate::{Expected, Picture, Record, generators, tradeoff};
+use crate::{Expected, Picture, Record, comparison, gates, generators, overview, tradeoff};
 
 /// The record as plain tables. Failures and warnings are left to standard error.
 pub fn text(record: &Record) -> String {
@@ -10,13 +10,20 @@ pub fn text(record: &Record) -> String {
         .chain((!record.has_results() && record.failures.is_empty()).then(|| tables::devices(record)))
         .chain(tables::timings(record))
         .chain(generators::costs(record))
-        .chain(record.series.iter().flat_map(tables::series))
+        .chain(record.series.iter().flat_map(tables::series).filter(|_| record.timings.is_empty()))
         .chain(tables::parts(record).into_iter().filter(|_| record.timings.is_empty()))
         .chain(record.checks.iter().filter_map(tables::matrix).filter(|_| record.timings.is_empty()))
         .chain(tables::checks(record))
         .chain(generators::tests(record).into_iter().filter(|_| record.timings.is_empty()))
         .chain([generators::summary(record)])
-        .chain([tables::calibrations(record)])
+        .chain([
+            tables::calibrations(record),
+            tables::forecasts(record),
+            gates::table(record),
+            comparison::entrants(record),
+        ])
+        .chain(comparison::standings(record))
+        .chain([comparison::published(record), comparison::means(record), comparison::changes(record)])
         .chain(
             [tables::remarks("Skipped", &record.skipped)]
                 .into_iter()
@@ -31,16 +38,15 @@ pub fn text(record: &Record) -> String {
         .flat_map(|matrix| &matrix.pictures);
     blocks.extend(pictures.map(|Picture { title, rows, .. }| format!("{title}\n {}\n", rows.join("\n "))));
     blocks.extend(tradeoff::of(record).iter().map(|choice| choice.sentence() + "\n"));
-    if record.verdicts().next().is_some() {
-        let seed = record.checks.first().map(|check| format!(" Seed {}.", check.case.seed));
-        blocks.push(format!("{}{}\n", tables::tally(record), seed.unwrap_or_default()));
-    }
+    let seed = record.checks.first().map(|check| format!("Seed {}.", check.case.seed));
+    let sentences: Vec<_> = overview::sentences(record).into_iter().map(|(sentence, _)| sentence).chain(seed).collect();
+    blocks.extend((!sentences.is_empty()).then(|| sentences.join(" ") + "\n"));
     blocks.join("\n")
 }
 
 fn plain(Table { title, header, rows }: Table) -> String {
     let mut table = comfy_table::Table::new();
-    let rows = rows.into_iter().map(|row| row.cells.into_iter().map(|(text, _)| text));
+    let rows = rows.into_iter().map(|row| row.cells.into_iter().map(|cell| cell.text));
     table.load_preset(comfy_table::presets::NOTHING).set_header(header).add_rows(rows);
     format!("{title}\n{}\n", table.trim_fmt())
 }

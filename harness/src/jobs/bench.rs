@@ -10,13 +10,15 @@ use spincheck_models::Ensemble;
 use spincheck_reports::{Estimate, Phases, Record, Timing, Verdict};
 
 use super::proof::exact_check;
-use super::{Reference, clocked};
+use super::{PROOF_SECONDS, Reference, clocked, meters};
 use crate::case::Case;
 use crate::{Result, stats};
 
 const SAMPLES: u32 = 21;
 /// Taken even if they overrun the budget.
 const MIN_SAMPLES: usize = 9;
+/// A card takes so long to show its power. A shorter budget has no time for that.
+const POWER_TIME: Duration = Duration::from_secs(1);
 const CEILING_BUDGET: Duration = Duration::from_millis(200);
 
 #[derive(Clone)]
@@ -45,6 +47,12 @@ impl Ceilings {
 }
 
 impl Bench {
+    /// A rough forecast.
+    pub fn seconds(&self, case: &Case, device: &Device) -> f64 {
+        let fewest = case.seconds(device, case.runs.into(), MIN_SAMPLES as f64 + 2.0);
+        PROOF_SECONDS + fewest.max(1.25 * self.budget.as_secs_f64())
+    }
+
     pub fn run(
         &self,
         case: &Case,
@@ -62,14 +70,23 @@ impl Bench {
         }
         let events = |ensemble: &dyn Ensemble| ensemble.events().map_or(0.0, |(_, count)| count);
         let mut events_before = Vec::new();
-        let timed = Timed::take(self.budget, case.facts.last_step, |steps| {
-            let before = ensemble.time();
-            events_before.push(events(&*ensemble));
-            ensemble.advance(steps).map(|()| ensemble.time() - before)
-        })?;
+        let (timed, interference) = meters::with_interference(|| {
+            Timed::take(self.budget, case.facts.last_step, |steps| {
+                let before = ensemble.time();
+                events_before.push(events(&*ensemble));
+                ensemble.advance(steps).map(|()| ensemble.time() - before)
+            })
+        });
+        let timed = timed?;
         let sampling: f64 = timed.seconds.iter().sum();
         let events_rate = (events(&*ensemble) - events_before[events_before.len() - timed.seconds.len()]) / sampling;
         let events_per_s = ensemble.events().map(|(name, _)| (name.into(), events_rate)).into_iter().collect();
+        // Apart from the timing, which reading the meter might disturb.
+        let steps = (POWER_TIME.as_secs_f64() / stats::median(&timed.per_step()).value)
+            .ceil()
+            .min(case.facts.last_step as f64 / 4.0);
+        let watts =
+            if self.budget < POWER_TIME { None } else { meters::watts(device, || ensemble.advance(steps as u64))? };
         if !ensemble.is_sound()? {
             let reason = "after timing, a run is in a state that cannot occur".into();
             record.checks.push(exact_check(case, device, "invariants", false, reason));
@@ -99,6 +116,8 @@ impl Bench {
             bytes_per_site: ensemble.bytes() / (case.facts.sites * f64::from(case.runs)),
             ceiling_words_per_s: ceiling,
             share_of_ceiling: rate.value * case.facts.random_words_per_update / ceiling,
+            interference,
+            watts,
             slabs: ensemble.parts(),
             proofs: check.proofs,
         });

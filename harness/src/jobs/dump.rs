@@ -35,13 +35,19 @@ impl Dump {
         let refuse = |why: &str| Err(Error::Input(format!("--dump {}: {why}", path.display())));
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            _ if path.symlink_metadata().is_ok() => refuse("it exists, and is never overwritten; choose another name"),
             _ if folder.is_some_and(|folder| !folder.is_dir()) => refuse("its folder does not exist"),
             Some("npy") => Ok(Self { path: path.into(), is_array: true }),
             Some("dump" | "lammpstrj") if case.runs > 1 => refuse("a LAMMPS dump holds one run; use .npy, or --runs 1"),
             Some("dump" | "lammpstrj") => Ok(Self { path: path.into(), is_array: false }),
             _ => refuse("the name must end in .npy for numpy, or in .dump or .lammpstrj for OVITO"),
         }
+    }
+
+    pub fn check_vacant(&self) -> Result<()> {
+        let why = "it exists, and is never overwritten; choose another name, or remove it";
+        self.path
+            .symlink_metadata()
+            .map_or(Ok(()), |_| Err(Error::Input(format!("--dump {}: {why}", self.path.display()))))
     }
 
     /// An array has the axes time, run, and then z, y and x as far as the model has them.

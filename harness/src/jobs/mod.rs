@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod dump;
+mod meters;
 mod power_laws;
 mod proof;
 mod sim;
@@ -12,14 +13,14 @@ mod time_averages;
 
 use std::fmt;
 use std::rc::Rc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use spincheck_kernels::rng::Seed;
-use spincheck_reports::Expected;
+use spincheck_reports::{Expected, Remark};
 
 pub use bench::Ceilings;
 pub use check::check_names;
-pub use proof::Reference;
+pub use proof::{PROOF_SECONDS, Reference};
 pub use streams::Streams;
 
 use crate::case::Case;
@@ -65,17 +66,38 @@ impl Task {
         };
         Ok(Self::Model(Resolved { case, work }.into()))
     }
-}
 
-impl Resolved {
-    /// How many shares of the false-alarm rate it takes.
-    pub fn statistical_tests(&self) -> usize {
-        if let Work::Check(check) = &self.work { check.statistical_tests() } else { 0 }
+    pub fn case(&self) -> Option<&Case> {
+        if let Self::Model(job) = self { Some(&job.case) } else { None }
     }
 
-    /// Whether it exists to find out about a flaw.
-    pub fn expects_flaws(&self) -> bool {
-        matches!(&self.work, Work::Check(check) if check.expected != Expected::Pass)
+    /// How many shares of the false-alarm rate it takes.
+    pub fn statistical_tests(&self) -> usize {
+        let Self::Model(job) = self else { return 1 };
+        if let Work::Check(check) = &job.work { check.statistical_tests() } else { 0 }
+    }
+
+    /// Its case's flaws, unless it exists to find out about them.
+    pub fn warnings(&self) -> Vec<Remark> {
+        match self {
+            Self::Model(job) if !matches!(&job.work, Work::Check(check) if check.expected != Expected::Pass) => {
+                job.case.flaws().collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// When a step is taken to hang. Without a budget, nothing says how long it may take.
+    pub fn timeout(&self) -> Option<Duration> {
+        let budget = match self {
+            Self::Streams(job) => Some(job.budget()),
+            Self::Model(job) => match &job.work {
+                Work::Bench(bench) => Some(bench.budget),
+                Work::Check(check) => check.budget,
+                Work::Sim(_) => None,
+            },
+        };
+        budget.map(|budget| Duration::from_secs(600) + 10 * budget)
     }
 }
 

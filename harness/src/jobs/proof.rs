@@ -16,6 +16,9 @@ use crate::case::Case;
 
 pub const STATE_HASH: &str = "state-hash";
 
+/// Roughly how long a proof takes.
+pub const PROOF_SECONDS: f64 = 0.5;
+
 const LONG_STEPS: u64 = 300;
 
 /// What the scalar reference makes of a case. It is worked out when first needed.

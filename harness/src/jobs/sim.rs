@@ -42,6 +42,16 @@ impl Sim {
         Ok(Self { times, discard: spec.discard, dump })
     }
 
+    /// Refuses it if it would overwrite a file.
+    pub fn check_files(&self) -> Result<()> {
+        self.dump.as_ref().map_or(Ok(()), Dump::check_vacant)
+    }
+
+    /// A rough forecast.
+    pub fn seconds(&self, case: &Case, device: &Device) -> f64 {
+        0.1 + case.seconds(device, case.runs.into(), self.times[self.times.len() - 1] as f64)
+    }
+
     pub fn run(&self, case: &Case, device: &Device, record: &mut Record) -> Result<()> {
         let (names, moments, runs) = (&case.facts.observables, case.facts.moments, case.runs as usize);
         let mut ensemble = case.start(device)?;

@@ -1,18 +1,19 @@
 //! What to run. A job is a `bench`, `check`, `sim` or `rng` command, and a plan is a list of them.
 
 mod file;
-mod values;
+mod suites;
+pub(crate) mod values;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{ArgGroup, Args, Subcommand, ValueEnum, value_parser};
+use clap::{ArgGroup, Args, Subcommand, value_parser};
 use spincheck_kernels::backend::{Backend, InstructionSet};
 use spincheck_kernels::rng::{Algorithm, Seeding};
-use spincheck_reports::Expected;
+use spincheck_reports::{Expected, Remark};
 
-pub(crate) use values::tolerance;
+pub use suites::Suite;
 pub use values::{MAX_TIMES, Size, Times};
 
 use crate::Result;
@@ -22,54 +23,47 @@ use crate::rng::Trial;
 pub const MAX_RUNS: u32 = 1 << 24;
 
 /// Jobs to run in order.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Plan {
     /// The jobs.
-    pub jobs: Vec<Job>,
+    pub jobs: Vec<Planned>,
+    /// The cells of its matrices that cannot run, and why.
+    pub holes: Vec<Remark>,
+}
+
+/// A job in a plan.
+#[derive(Debug, Clone)]
+pub struct Planned {
+    /// What to do.
+    pub job: Job,
+    /// When `spincheck run` takes one of its steps to hang.
+    pub timeout: Option<Duration>,
+}
+
+impl From<Job> for Plan {
+    fn from(job: Job) -> Self {
+        Self { jobs: vec![Planned { job, timeout: None }], holes: Vec::new() }
+    }
 }
 
 impl Plan {
     /// Only the jobs of these models, or all if none is named.
     pub fn only(mut self, models: &[String]) -> Result<Self> {
         models.iter().try_for_each(|name| spincheck_models::find(name).map(drop))?;
-        self.jobs.retain(|job| models.is_empty() || job.case().is_some_and(|case| models.contains(&case.model)));
+        self.jobs.retain(|Planned { job, .. }| {
+            models.is_empty() || job.case().is_some_and(|case| models.contains(&case.model))
+        });
         Ok(self)
     }
 
     /// The same with one tolerance for all its checks, if one is given.
     pub fn tolerating(mut self, tolerance: Option<f64>) -> Self {
-        for job in &mut self.jobs {
+        for Planned { job, .. } in &mut self.jobs {
             if let (Job::Check(check), Some(tolerance)) = (job, tolerance) {
                 check.tolerance = tolerance;
             }
         }
         self
-    }
-}
-
-/// A built-in plan.
-#[derive(Debug, Clone, Copy, ValueEnum)]
-pub enum Suite {
-    /// Every model, timed and checked, in about a minute on two cores
-    Quick,
-    /// The speed and the bias of every scheme of kpz
-    Schemes,
-    /// The quality and the cost of every random number generator
-    Generators,
-    /// The clean cases and graded faults of `calibrate`
-    #[value(skip)]
-    Calibration,
-}
-
-impl Suite {
-    /// Its jobs.
-    pub fn plan(self) -> Result<Plan> {
-        Plan::parse(match self {
-            Self::Quick => include_str!("../../suites/quick.toml"),
-            Self::Schemes => include_str!("../../suites/schemes.toml"),
-            Self::Generators => include_str!("../../suites/generators.toml"),
-            Self::Calibration => include_str!("../../suites/calibration.toml"),
-        })
     }
 }
 
@@ -152,6 +146,9 @@ pub struct CaseSpec {
     /// Keep wgpu to the features and limits that every adapter has
     #[arg(long)]
     pub portable: bool,
+    /// The threads in a GPU's work-group [default: each kernel's own]
+    #[arg(long, value_name = "N", value_parser = PossibleValuesParser::new(["32", "64", "128", "256"]).try_map(|size| size.parse::<u32>()))]
+    pub group_size: Option<u32>,
 }
 
 /// A `bench` job.
@@ -234,9 +231,9 @@ pub struct RngSpec {
     /// The bits of each word read: 32 or 64
     #[arg(long, value_name = "BITS", default_value_t = 32, conflicts_with = "rng")]
     pub word: usize,
-    /// How many streams give a word each in turn
-    #[arg(long, value_name = "N", default_value_t = 1, allow_negative_numbers = true)]
-    pub streams: usize,
+    /// How many streams give a word each in turn [default: 1, or 16 under a mistaken seeding]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub streams: Option<usize>,
     /// Write the generator's raw words to standard output without end, and test nothing
     #[arg(long, conflicts_with_all = ["stdin", "words", "budget", "expect", "fail_fast"])]
     pub emit: bool,

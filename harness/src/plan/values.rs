@@ -3,6 +3,8 @@
 use std::str::FromStr;
 use std::time::Duration;
 
+use crate::comparison::Stated;
+
 /// The most times that a series can have.
 pub const MAX_TIMES: u64 = 2_000_000;
 
@@ -20,7 +22,7 @@ impl FromStr for Size {
 }
 
 /// A whole number of steps, which may have an exponent.
-pub(super) fn time(text: &str) -> Result<u64, String> {
+pub fn time(text: &str) -> Result<u64, String> {
     match text.trim().parse::<f64>() {
         Ok(time) if (0.0..=2f64.powi(53)).contains(&time) && time.fract() == 0.0 => Ok(time as u64),
         _ => Err(format!("`{text}` is not a time; write a whole number of steps from 0 up, such as 3000 or 1e5")),
@@ -28,7 +30,7 @@ pub(super) fn time(text: &str) -> Result<u64, String> {
 }
 
 /// The same, of things.
-pub(super) fn count(text: &str) -> Result<u64, String> {
+pub fn count(text: &str) -> Result<u64, String> {
     time(text).map_err(|_| "write a whole number, such as 268435456 or 3e8".into())
 }
 
@@ -69,7 +71,7 @@ fn logarithmic(text: &str) -> Option<Vec<u64>> {
 }
 
 /// A ratio, or a percentage.
-pub(crate) fn tolerance(text: &str) -> Result<f64, String> {
+pub fn tolerance(text: &str) -> Result<f64, String> {
     let (number, unit) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
     match number.trim().parse::<f64>() {
         Ok(number) if number.is_finite() && number >= 0.0 => Ok(number / unit),
@@ -77,10 +79,31 @@ pub(crate) fn tolerance(text: &str) -> Result<f64, String> {
     }
 }
 
-pub(super) fn budget(text: &str) -> Result<Duration, String> {
+pub fn budget(text: &str) -> Result<Duration, String> {
     let allowed = Duration::from_millis(10)..=Duration::from_secs(24 * 3600);
     let budget = humantime::parse_duration(text).ok().filter(|budget| allowed.contains(budget));
     budget.ok_or("write a time from 10ms to 24h with its unit, such as 500ms or 10s".into())
+}
+
+pub fn timeout(text: &str) -> Result<Duration, String> {
+    let allowed = Duration::from_millis(10)..=Duration::from_secs(365 * 24 * 3600);
+    let timeout = humantime::parse_duration(text).ok().filter(|timeout| allowed.contains(timeout));
+    timeout.ok_or("write a time from 10ms to 365days with its unit, such as 30s or 2h".into())
+}
+
+/// A [`tolerance`] that is not likely to be a percentage without its sign.
+pub fn share(text: &str) -> Result<f64, String> {
+    let share = tolerance(text).ok().filter(|&share| share < 1.0 || text.ends_with('%'));
+    share.ok_or("write a percentage from 0 up with its sign, or a ratio below 1, such as 5% or 0.05".into())
+}
+
+pub fn stated(text: &str) -> Result<Stated, String> {
+    let (owner, figure) =
+        text.rsplit_once('=').map_or((None, text), |(owner, figure)| (Some(owner.trim().into()), figure));
+    let value = figure.trim().parse().ok().filter(|value| (1e-9..1e15).contains(value));
+    value
+        .map(|value| Stated { owner, value })
+        .ok_or("write a positive number with no unit or separator, such as 700 or h100:cuda=700".into())
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use crate::stats::Fit;
 /// The words of a block.
 pub const BLOCK: usize = 1 << 20;
 /// Tests that sort or eliminate take one block in so many.
-const DEAR: u64 = 4;
+pub const DEAR: u64 = 4;
 
 pub trait Test: Send {
     /// `number` counts the blocks from 0.
@@ -20,8 +20,8 @@ pub trait Test: Send {
     fn p_value(&self) -> f64;
 }
 
-/// Every test, by name.
-pub fn all() -> Vec<(&'static str, Box<dyn Test>)> {
+/// Every test, by name, for blocks that so many streams take turns to begin.
+pub fn all(streams: usize) -> Vec<(&'static str, Box<dyn Test>)> {
     vec![
         ("bit-frequency", Box::new(Frequency::new())),
         ("repeats", Box::<Repeats>::default()),
@@ -29,7 +29,7 @@ pub fn all() -> Vec<(&'static str, Box<dyn Test>)> {
         ("gap", Box::new(Gaps { counts: [0; 128], open: 0 })),
         ("birthday-spacings", Box::<Birthdays>::default()),
         ("matrix-rank", Box::<Ranks>::default()),
-        ("linear-complexity", Box::new(Complexity(usize::MAX))),
+        ("linear-complexity", Box::new(Complexity { shortest: usize::MAX, streams })),
         ("hamming-weight", Box::new(Weights(vec![0; 3usize.pow(TUPLE as u32)]))),
     ]
 }
@@ -217,24 +217,27 @@ impl Test for Ranks {
     }
 }
 
-/// Neither the lowest bits nor the highest follow a short linear recurrence. This keeps the shorter of theirs.
-struct Complexity(usize);
+/// Neither the lowest bits nor the highest follow a short linear recurrence.
+struct Complexity {
+    shortest: usize,
+    streams: usize,
+}
 
 /// Over twice the state of the Mersenne Twister.
 pub const COMPLEXITY_BITS: usize = 45_000;
 
 impl Test for Complexity {
     fn take(&mut self, block: &[u32], number: u64) {
-        for bit in [0, 31].into_iter().filter(|_| number == 0) {
-            self.0 = self
-                .0
+        for bit in [0, 31].into_iter().filter(|_| number.is_multiple_of(DEAR) && number / DEAR < self.streams as u64) {
+            self.shortest = self
+                .shortest
                 .min(shortest_recurrence(block[..COMPLEXITY_BITS].iter().map(|word| word >> bit & 1 == 1)).len() - 1);
         }
     }
 
     /// No more than 2^(2L) strings have a complexity of L or less.
     fn p_value(&self) -> f64 {
-        least([(2.0 * self.0 as f64 - COMPLEXITY_BITS as f64).exp2(); 2].into_iter())
+        least(std::iter::repeat_n((2.0 * self.shortest as f64 - COMPLEXITY_BITS as f64).exp2(), 2 * self.streams))
     }
 }
 
@@ -280,7 +283,7 @@ mod tests {
             test.take(&block, 0);
             (name, test.p_value())
         };
-        all().into_iter().chain([("neighbours", Box::new(Neighbours::new(56)) as _)]).map(judge).collect()
+        all(1).into_iter().chain([("neighbours", Box::new(Neighbours::new(56)) as _)]).map(judge).collect()
     }
 
     #[test]

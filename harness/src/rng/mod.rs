@@ -16,6 +16,7 @@ mod battery;
 mod known;
 mod neighbours;
 mod overlap;
+mod patient;
 mod rank;
 mod running;
 mod source;
@@ -29,12 +30,13 @@ use spincheck_reports::{Record, Remark, StreamTest, Verdict};
 pub use known::known_failures;
 pub use source::Source;
 pub use spincheck_kernels::rng::{Algorithm, Rng, Seed, Seeding};
-pub(crate) use {known::flaw, source::allowed};
+pub(crate) use {known::flaw, patient::Patient, source::allowed};
 
 use crate::{Error, Result, Settings, machine};
-use battery::BLOCK;
+use battery::{BLOCK, DEAR};
 use neighbours::Layout;
 use running::{Running, Views};
+use source::Short;
 
 /// How hard a stream is tested.
 #[derive(Debug, Clone, Copy)]
@@ -67,13 +69,15 @@ pub(crate) fn name(Rng { algorithm, seeding, .. }: Rng) -> String {
     if seeding == Seeding::Distinct { algorithm.to_string() } else { format!("{algorithm}, {seeding} seeding") }
 }
 
-/// Interleaved words, with those of each stream brought together.
-fn stream_by_stream(block: &[u32], streams: usize) -> Cow<'_, [u32]> {
+/// Interleaved words, with those of each stream brought together. The dear tests see only the start of a block, so the
+/// streams take turns to come first.
+fn stream_by_stream(block: &[u32], streams: usize, number: u64) -> Cow<'_, [u32]> {
     if streams == 1 {
         return block.into();
     }
     let mut along = Vec::with_capacity(block.len());
-    (0..streams).for_each(|stream| along.extend(block[stream..].iter().step_by(streams)));
+    let order = (0..streams).cycle().skip((number / DEAR) as usize % streams).take(streams);
+    order.for_each(|stream| along.extend(block[stream..].iter().step_by(streams)));
     along.into()
 }
 
@@ -116,13 +120,18 @@ fn read(source: &mut Source, tests: &mut [Running], trial: &Trial, alpha: f64) -
     for done in 0..wanted {
         if !tests.iter().any(is_open) {
             break;
-        } else if Instant::now() > deadline {
-            return Ok(Some(format!("the budget ended after {done} of {wanted} blocks; raise --budget")));
-        } else if let Some(read) = source.fill(&mut block)? {
-            let (read, needed) = (done * bytes + read as u64, wanted * bytes);
-            return Ok(Some(format!("the input ended after {read} bytes, and {needed} are needed")));
         }
-        let (along, layout) = (stream_by_stream(&block, source.streams), layout.as_mut().map(Layout::words));
+        match if Instant::now() > deadline { Some(Short::Stalled) } else { source.fill(&mut block)? } {
+            Some(Short::Stalled) => {
+                return Ok(Some(format!("the budget ended after {done} of {wanted} blocks; raise --budget")));
+            }
+            Some(Short::Ended(read)) => {
+                let (read, needed) = (done * bytes + read as u64, wanted * bytes);
+                return Ok(Some(format!("the input ended after {read} bytes, and {needed} are needed")));
+            }
+            None => {}
+        }
+        let (along, layout) = (stream_by_stream(&block, source.streams, done), layout.as_mut().map(Layout::words));
         let views = Views { along: &along, in_turn: &block, layout: layout.as_deref().unwrap_or_default() };
         // A gross fault shows in the first block, where the cheap tests need not wait for the dear ones.
         let together = if trial.fail_fast && done == 0 { 1 } else { tests.len() };

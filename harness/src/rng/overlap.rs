@@ -1,4 +1,4 @@
-//! Whether two streams run through the same words, at any distance.
+//! Whether two streams, or one stream twice, run through the same words, at any distance.
 
 use std::collections::HashSet;
 

@@ -43,7 +43,7 @@ impl Running {
     pub fn all(source: &Source) -> (Vec<Self>, Vec<Remark>) {
         let (mut kinds, mut skipped) = (Vec::new(), Vec::new());
         let mut add = |group, in_turn, (name, test)| kinds.push(Kind::Significance { group, name, in_turn, test });
-        for (name, test) in battery::all() {
+        for (name, test) in battery::all(source.streams) {
             if name == "linear-complexity" && BLOCK / source.streams < COMPLEXITY_BITS {
                 let reason = format!("it takes at most {} streams of 32 bits; test one alone", BLOCK / COMPLEXITY_BITS);
                 skipped.push(Remark { subject: "linear-complexity along a stream".into(), reason });
@@ -51,10 +51,18 @@ impl Running {
                 add(Group::Along, false, (name, test));
             }
         }
+        add(
+            if source.streams > 1 { Group::Across } else { Group::Along },
+            false,
+            ("overlap", Box::<Overlap>::default()),
+        );
         if source.streams > 1 {
-            add(Group::Across, false, ("overlap", Box::<Overlap>::default()));
-            add(Group::Across, true, ("neighbours", Box::new(Neighbours::new(1))));
-            let rest = battery::all().into_iter().filter(|(name, _)| !["bit-frequency", "serial"].contains(name));
+            let distances: &[_] =
+                if source.is_wide { &[("neighbours", 2), ("halves", 1)] } else { &[("neighbours", 1)] };
+            for &(name, distance) in distances {
+                add(Group::Across, true, (name, Box::new(Neighbours::new(distance))));
+            }
+            let rest = battery::all(1).into_iter().filter(|(name, _)| !["bit-frequency", "serial"].contains(name));
             rest.for_each(|test| add(Group::Across, true, test));
         }
         if source.built_in.is_some() {

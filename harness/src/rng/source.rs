@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 
 use rand_core::RngCore;
-use spincheck_kernels::rng::{Rng, Seed, Sequence};
+use spincheck_kernels::rng::{Rng, Seed, Seeding, Sequence};
 
 use super::battery::BLOCK;
 use crate::{Error, Result};
@@ -18,7 +18,15 @@ pub struct Source<'a> {
     pub(super) built_in: Option<Rng>,
     /// A stream of 64-bit words counts as two: its low halves, and its high ones.
     pub(super) streams: usize,
+    pub(super) is_wide: bool,
     words: Words<'a>,
+}
+
+/// Why a block was not filled.
+pub(super) enum Short {
+    /// The input ended after so many bytes of it.
+    Ended(usize),
+    Stalled,
 }
 
 /// Overwrites words with the next ones of a stream.
@@ -31,21 +39,24 @@ enum Words<'a> {
     Bytes(Box<dyn Read + 'a>, Vec<u8>),
 }
 
-pub(crate) fn allowed(streams: usize) -> Result<usize> {
+pub(crate) fn allowed(streams: usize, seeding: Seeding) -> Result<usize> {
+    if seeding != Seeding::Distinct && streams < 3 {
+        return Err(Error::Input(format!("--seeding {seeding} shows only in --streams 3 or more")));
+    }
     let refusal = || Error::Input(format!("--streams must be from 1 to {MAX_STREAMS}; test a group of neighbours"));
     Some(streams).filter(|streams| (1..=MAX_STREAMS).contains(streams)).ok_or_else(refusal)
 }
 
 impl<'a> Source<'a> {
     fn of(name: String, fills: Vec<Fill<'a>>) -> Result<Self> {
-        let streams = allowed(fills.len())?;
-        Ok(Self { name, built_in: None, streams, words: Words::Generators(fills, VecDeque::new()) })
+        let streams = allowed(fills.len(), Seeding::Distinct)?;
+        Ok(Self { name, built_in: None, streams, is_wide: false, words: Words::Generators(fills, VecDeque::new()) })
     }
 
     /// Streams of one of the generators that `--rng` names. They are the ranks of two jobs: the first half under
     /// its seed, and the rest under the next.
     pub fn built_in(rng: Rng, streams: usize) -> Result<Self> {
-        let ranks = allowed(streams)?.div_ceil(2);
+        let ranks = allowed(streams, rng.seeding)?.div_ceil(2);
         let jobs = [0, 1].map(|job| Rng { seed: Seed(rng.seed.0.wrapping_add(job)), ..rng }.states(ranks));
         let fill = |state| {
             let mut sequence = Sequence::new(rng.algorithm, state);
@@ -68,12 +79,18 @@ impl<'a> Source<'a> {
         if ![32, 64].contains(&bits) {
             return Err(Error::Input("--word must be 32 or 64".into()));
         }
-        let streams = allowed(streams)? * bits / 32;
-        Ok(Self { name: name.into(), built_in: None, streams, words: Words::Bytes(Box::new(reader), Vec::new()) })
+        let streams = allowed(streams, Seeding::Distinct)? * bits / 32;
+        Ok(Self {
+            name: name.into(),
+            built_in: None,
+            streams,
+            is_wide: bits == 64,
+            words: Words::Bytes(Box::new(reader), Vec::new()),
+        })
     }
 
-    /// Fills a block. If the input ends first, it gives the bytes that there were.
-    pub(super) fn fill(&mut self, block: &mut [u32]) -> Result<Option<usize>> {
+    /// Fills a block, or says why not.
+    pub(super) fn fill(&mut self, block: &mut [u32]) -> Result<Option<Short>> {
         match &mut self.words {
             Words::Generators(fills, _) if fills.len() == 1 => fills[0](block),
             Words::Generators(fills, ready) => {
@@ -90,11 +107,11 @@ impl<'a> Source<'a> {
             }
             Words::Bytes(reader, bytes) => {
                 bytes.clear();
-                let read = reader.take(4 * block.len() as u64).read_to_end(bytes);
-                if read.map_err(|error| Error::Device(format!("cannot read {}: {error}", self.name)))? < 4 * block.len()
-                {
-                    return Ok(Some(bytes.len()));
-                }
+                match reader.take(4 * block.len() as u64).read_to_end(bytes) {
+                    Ok(read) if read < 4 * block.len() => return Ok(Some(Short::Ended(read))),
+                    Err(error) if error.kind() == io::ErrorKind::TimedOut => return Ok(Some(Short::Stalled)),
+                    read => read.map_err(|error| Error::Device(format!("cannot read {}: {error}", self.name)))?,
+                };
                 block.iter_mut().zip(bytes.as_chunks().0).for_each(|(word, &bytes)| *word = u32::from_le_bytes(bytes));
             }
         }

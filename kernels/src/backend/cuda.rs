@@ -17,7 +17,7 @@ use cudarc::driver::{
 use cudarc::nvrtc::Ptx;
 
 use super::gpu::repeat_singly;
-use super::{Backend, Buffer, Device, Gpu, Handle, Launch, Limits, Program, nvrtc};
+use super::{Backend, Buffer, Device, Gpu, Handle, Launch, Limits, Program, Tuning, nvrtc};
 use crate::record::Kernel;
 use crate::{Error, Result};
 
@@ -75,7 +75,7 @@ pub(super) struct Card {
 }
 
 impl Card {
-    pub fn open(&self) -> Result<Cuda> {
+    pub fn open(&self, tuning: Tuning) -> Result<Cuda> {
         let context = self.context.get_or_init(|| CudaContext::new(self.ordinal)).clone()?;
         // SAFETY: each buffer is used on the one stream that allocated it, which orders all accesses.
         unsafe { context.disable_event_tracking() };
@@ -87,7 +87,12 @@ impl Card {
             overlaps: capability.0 >= 9 && self.driver_version >= 12_030,
             code: self.code.clone(),
             graphs: HashMap::new(),
-            free_memory: context.mem_get_info()?.0 as u64,
+            limits: Limits {
+                memory: context.mem_get_info()?.0 as u64,
+                buffer_words: 1 << 31,
+                shared_words: SHARED_BYTES / 4,
+                group_size: tuning.group_size,
+            },
             buffers: Vec::new(),
             programs: Vec::new(),
         })
@@ -99,7 +104,7 @@ pub(super) struct Cuda {
     capability: (i32, i32),
     /// Whether a kernel may be launched before the one ahead of it has ended.
     overlaps: bool,
-    free_memory: u64,
+    limits: Limits,
     code: Code,
     graphs: HashMap<Vec<Launch>, CudaGraph>,
     buffers: Vec<CudaSlice<u32>>,
@@ -134,7 +139,7 @@ impl Cuda {
 
 impl Gpu for Cuda {
     fn limits(&self) -> Limits {
-        Limits { memory: self.free_memory, buffer_words: 1 << 31, shared_words: SHARED_BYTES / 4 }
+        self.limits
     }
 
     fn allocate(&mut self, words: usize) -> Result<Buffer> {

@@ -65,6 +65,8 @@ pub struct Limits {
     pub buffer_words: u64,
     /// Words that a work-group can share.
     pub shared_words: u32,
+    /// See [`Tuning::group_size`](super::Tuning::group_size).
+    pub group_size: Option<u32>,
 }
 
 /// A queue of work on one GPU. Commands take effect in order, but may return before they have.

@@ -88,6 +88,8 @@ pub struct Tuning {
     pub instructions: Option<InstructionSet>,
     /// Keeps wgpu to the features and limits that every adapter has.
     pub portable: bool,
+    /// The threads in a work-group of the kernels that update sites: 32, 64, 128 or 256. Each has a default.
+    pub group_size: Option<u32>,
 }
 
 impl Device {
@@ -95,8 +97,8 @@ impl Device {
     pub fn open(&self, tuning: Tuning) -> Result<Engine> {
         Ok(match &self.handle {
             Handle::Cpu => Engine::Cpu(Cpu::new(tuning.threads, tuning.instructions)?),
-            Handle::Wgpu(adapter) => Engine::Gpu(Box::new(adapter.open(tuning.portable)?)),
-            Handle::Cuda(card) => Engine::Gpu(Box::new(card.open()?)),
+            Handle::Wgpu(adapter) => Engine::Gpu(Box::new(adapter.open(tuning)?)),
+            Handle::Cuda(card) => Engine::Gpu(Box::new(card.open(tuning)?)),
         })
     }
 }

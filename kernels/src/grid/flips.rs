@@ -4,6 +4,7 @@ use super::Dynamics;
 use super::gpu::{Staged, rows};
 use super::moves::{Moves, Outcome, Tables, Target};
 use super::shape::{Shape, wrapped};
+use crate::backend::Limits;
 use crate::rule::{Neighbours, Rule, Thresholds};
 use crate::{Result, Word};
 
@@ -145,7 +146,7 @@ impl<const D: usize, R: Rule<D>> Moves<D> for Flips<R> {
         marks
     }
 
-    fn staged(dynamics: &Dynamics<Self, D>, shared_words: u32) -> Option<Result<Staged>> {
-        rows::Stage::fit(&dynamics.schedule, shared_words).map(|stage| stage.kernel(dynamics))
+    fn staged(dynamics: &Dynamics<Self, D>, limits: Limits) -> Option<Result<Staged>> {
+        rows::Stage::fit(&dynamics.schedule, limits).map(|stage| stage.kernel(dynamics))
     }
 }

@@ -3,7 +3,7 @@
 use super::Dynamics;
 use super::gpu::Staged;
 use super::shape::Shape;
-use crate::backend::Lanes;
+use crate::backend::{Lanes, Limits};
 use crate::record::{Array, Value};
 use crate::rule::Masks;
 use crate::{Result, Word};
@@ -194,6 +194,6 @@ pub(crate) trait Moves<const D: usize>: Sized + Send + Sync + 'static {
     /// The rule's marks on one word of all the systems, given by its row and its place in that.
     fn tally<W: Word>(&self, shape: &Shape<D>, row: W, column: W, load: impl Fn(W) -> W) -> Self::Tallies<W>;
 
-    /// A kernel that works in so many words of work-group memory, if the schedule lends itself to one.
-    fn staged(dynamics: &Dynamics<Self, D>, shared_words: u32) -> Option<Result<Staged>>;
+    /// A kernel that works in work-group memory, if the schedule lends itself to one.
+    fn staged(dynamics: &Dynamics<Self, D>, limits: Limits) -> Option<Result<Staged>>;
 }

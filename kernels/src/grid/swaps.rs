@@ -13,6 +13,7 @@ use super::gpu::{Staged, boxed};
 use super::jumps::{Jumps, Recoil, parts_differ};
 use super::moves::{Moves, Outcome, Tables, Target};
 use super::shape::Shape;
+use crate::backend::Limits;
 use crate::{Divisor, Result, Scalar, Word};
 
 /// Where each table of 32 begins: the steps by direction, a site's neighbours by its bit, the sites of a brick from
@@ -280,7 +281,7 @@ impl<const D: usize> Moves<D> for Swaps<D> {
         []
     }
 
-    fn staged(dynamics: &Dynamics<Self, D>, shared_words: u32) -> Option<Result<Staged>> {
-        boxed::Stage::fit(dynamics, shared_words).map(|stage| stage.kernel(dynamics))
+    fn staged(dynamics: &Dynamics<Self, D>, limits: Limits) -> Option<Result<Staged>> {
+        boxed::Stage::fit(dynamics, limits).map(|stage| stage.kernel(dynamics))
     }
 }

@@ -30,12 +30,10 @@ pub(super) fn speed(record: &Record) -> io::Result<Vec<Chart>> {
         let plot = |y_label: String, figure: fn(&Timing) -> Estimate| {
             let line = |(colour, (name, _)): (usize, &(String, _))| {
                 let own = timings.iter().filter(|timing| device(&timing.case) == *name);
-                let mut points: Vec<_> = own.map(|timing| (edge(&timing.case), figure(timing))).collect();
-                points.sort_by(|a, b| a.0.total_cmp(&b.0));
-                (!points.is_empty()).then(|| Line { name: name.clone(), colour, points, joined: true })
+                Line::through(name, colour, own.map(|timing| (edge(&timing.case), figure(timing))))
             };
             let lines = devices.iter().enumerate().filter_map(line).collect();
-            let plot = Plot { title: format!("{y_label}: {title}"), x_label: "size (edge)".into(), y_label, lines };
+            let plot = Plot { title: format!("{y_label}: {title}"), x_label: "edge, sites".into(), y_label, lines };
             let (x, y) = plot.extent();
             plot.draw((x.start / 1.5..x.end * 1.5).log_scale().base(2.0), decades(y).log_scale())
         };
@@ -46,7 +44,7 @@ pub(super) fn speed(record: &Record) -> io::Result<Vec<Chart>> {
 }
 
 /// The edge of a cube with as many sites.
-fn edge(case: &Case) -> f64 {
+pub(super) fn edge(case: &Case) -> f64 {
     case.size.iter().copied().map(f64::from).product::<f64>().powf(1.0 / case.size.len() as f64)
 }
 

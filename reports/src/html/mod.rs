@@ -1,6 +1,8 @@
 //! The record as one page, which needs no other file and no network. Verdicts come first.
 
 mod charts;
+mod comparison;
+mod files;
 mod kinetics;
 mod pictures;
 mod plot;
@@ -11,7 +13,7 @@ use askama::Template;
 
 use crate::numbers::digits;
 use crate::tables::{self, Table, grouped};
-use crate::{Record, Timing, generators, tradeoff};
+use crate::{Record, Timing, comparison as compared, gates, generators, overview, tradeoff};
 use plot::Chart;
 
 struct Section {
@@ -33,21 +35,43 @@ struct Headline {
 #[template(path = "report.html")]
 struct Page<'a> {
     record: &'a Record,
-    tone: &'static str,
-    tally: String,
+    sentences: Vec<(String, &'static str)>,
     choices: Vec<String>,
     headlines: Vec<Headline>,
     sections: Vec<Section>,
 }
 
-/// The report.
+/// The page, and the name and the text of a file for each of its charts.
+pub(crate) struct Report {
+    pub page: String,
+    pub charts: Vec<(String, String)>,
+}
+
+/// The report's page.
 pub fn html(record: &Record) -> io::Result<String> {
-    let section = |title, note: &str, charts, mut tables: Vec<Table>| {
-        tables.retain(|table| !table.rows.is_empty());
-        (!tables.is_empty()).then(|| Section { title, note: note.into(), charts, tables })
+    report(record).map(|report| report.page)
+}
+
+pub(crate) fn report(record: &Record) -> io::Result<Report> {
+    let page = Page {
+        record,
+        sentences: overview::sentences(record),
+        choices: tradeoff::of(record).iter().map(tradeoff::Tradeoff::sentence).collect(),
+        headlines: headlines(record),
+        sections: sections(record)?,
     };
-    let cautions =
-        vec![tables::remarks("Could not run", &record.failures), tables::remarks("Warnings", &record.warnings)];
+    let charts = (1..)
+        .zip(page.sections.iter().flat_map(|section| &section.charts))
+        .map(|(number, chart)| files::of(number, chart));
+    let report = charts.collect::<askama::Result<_>>().and_then(|charts| Ok(Report { page: page.render()?, charts }));
+    report.map_err(askama::Error::into_io_error)
+}
+
+fn sections(record: &Record) -> io::Result<Vec<Section>> {
+    let section = |title, note: &str, charts: Vec<Chart>, mut tables: Vec<Table>| {
+        tables.retain(|table| !table.rows.is_empty());
+        (!tables.is_empty() || !charts.is_empty()).then(|| Section { title, note: note.into(), charts, tables })
+    };
     let verdicts = format!(
         "An effect is measured over true, less one; where it has no % sign, a difference. \
          The chance that any sound case here is called biased is at most {}. A control is a planted fault, \
@@ -65,7 +89,33 @@ pub fn html(record: &Record) -> io::Result<String> {
             .extend(pictures::of_series(series).chain(charts::series(series)?).chain(charts::profiles(series)?));
     }
     let sections = [
-        section("Cautions", "", vec![], cautions),
+        section("Failures", "", vec![], vec![tables::remarks("Could not run", &record.failures)]),
+        section(
+            "Gate",
+            "A slowdown is the new time over the old, less one.",
+            comparison::pairs(record)?,
+            vec![gates::table(record)],
+        ),
+        section(
+            "Overview",
+            "A speed is that of the best size. Each entry links to its details.",
+            vec![],
+            vec![overview::grid(record)],
+        ),
+        section("Trends", "", comparison::trends(record)?, vec![compared::changes(record)]),
+        section(
+            "Machines compared",
+            "Only cases that all machines have are compared.",
+            vec![],
+            vec![compared::means(record), compared::entrants(record)],
+        ),
+        section(
+            "Case by case",
+            "Ratios are of speeds, with 95% intervals that allow for the variation between processes.",
+            comparison::sizes(record)?,
+            compared::standings(record).into_iter().chain([compared::published(record)]).collect(),
+        ),
+        section("Warnings", "", vec![], vec![tables::remarks("Before you trust a figure", &record.warnings)]),
         section("Verdicts", &verdicts, charts::effects(record)?, verdict_tables),
         section(
             "Kinetics",
@@ -90,6 +140,7 @@ pub fn html(record: &Record) -> io::Result<String> {
                 .collect(),
         ),
         section("Calibration", "", vec![], vec![tables::calibrations(record)]),
+        section("Forecast", "", vec![], vec![tables::forecasts(record)]),
         section("Speed", speed, charts::speed(record)?, tables::timings(record)),
         section("Series", "Means over runs, with standard errors.", series_charts, series_tables),
         section("Tests of random numbers", "", vec![], generators::tests(record)),
@@ -101,17 +152,7 @@ pub fn html(record: &Record) -> io::Result<String> {
         ),
         section("Machine", "", vec![], vec![tables::devices(record), tables::remarks("Skipped", &record.skipped)]),
     ];
-    let tones = record.verdicts().map(|(expected, verdict)| expected.tone(verdict));
-    let tones: Vec<_> = tones.chain(record.failures.iter().map(|_| "bad")).collect();
-    let page = Page {
-        record,
-        tone: ["bad", "open", "good"].into_iter().find(|tone| tones.contains(tone)).unwrap_or_default(),
-        tally: tables::tally(record),
-        choices: tradeoff::of(record).iter().map(tradeoff::Tradeoff::sentence).collect(),
-        headlines: headlines(record),
-        sections: sections.into_iter().flatten().collect(),
-    };
-    page.render().map_err(askama::Error::into_io_error)
+    Ok(sections.into_iter().flatten().collect())
 }
 
 /// Software adapters are never ranked as hardware, nor flawed schemes as sound ones.

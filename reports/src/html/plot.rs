@@ -38,6 +38,15 @@ pub(super) struct Line {
     pub joined: bool,
 }
 
+impl Line {
+    /// From left to right, if there are any points.
+    pub fn through(name: &str, colour: usize, points: impl Iterator<Item = (f64, Estimate)>) -> Option<Self> {
+        let mut points: Vec<_> = points.collect();
+        points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        (!points.is_empty()).then(|| Self { name: name.into(), colour, points, joined: true })
+    }
+}
+
 pub(super) struct Plot {
     pub title: String,
     pub x_label: String,

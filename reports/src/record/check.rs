@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Case, Estimate, Measured, Picture, Proof};
+use super::{Case, Estimate, Measured, Outcome, Picture, Proof};
 
 /// What a check concludes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -22,6 +22,7 @@ pub enum Verdict {
 
 /// One check of one case.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Check {
     /// What ran.
     pub case: Case,
@@ -130,6 +131,15 @@ impl Expected {
     /// Whether a verdict is a finding.
     pub fn is_upset_by(self, verdict: Verdict) -> bool {
         self != Self::Any && (verdict == Verdict::Biased) != (self == Self::Biased)
+    }
+
+    /// What a verdict means for a command.
+    pub fn outcome(self, verdict: Verdict) -> Outcome {
+        match (self, verdict) {
+            _ if self.is_upset_by(verdict) => Outcome::Regression,
+            (Self::Pass, Verdict::Inconclusive) => Outcome::Inconclusive,
+            _ => Outcome::Pass,
+        }
     }
 }
 

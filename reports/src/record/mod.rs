@@ -1,6 +1,8 @@
 //! The record's types. Their field names are those of `record.json`, which users' scripts depend on.
 
 mod check;
+mod comparison;
+mod gate;
 mod series;
 mod stream;
 mod timing;
@@ -10,6 +12,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 pub use check::*;
+pub use comparison::*;
+pub use gate::*;
 pub use series::*;
 pub use stream::*;
 pub use timing::*;
@@ -19,6 +23,7 @@ pub const FORMAT: u32 = 1;
 
 /// All that one command found.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Record {
     /// See [`FORMAT`].
     pub format: u32,
@@ -35,9 +40,22 @@ pub struct Record {
     /// From `calibrate`.
     pub calibrations: Vec<Calibration>,
     /// From `rng`.
-    #[serde(default)]
     pub streams: Vec<StreamTest>,
-    /// Backends that are absent.
+    /// From `gate`.
+    pub gates: Vec<Gate>,
+    /// From `compare`.
+    pub standings: Vec<Standing>,
+    /// Likewise.
+    pub means: Vec<Mean>,
+    /// Likewise.
+    pub published: Vec<Published>,
+    /// From `report`.
+    pub trends: Vec<Trend>,
+    /// From `--dry-run`.
+    pub forecasts: Vec<Forecast>,
+    /// How far a `run` has come, until it ends.
+    pub unfinished: Option<Unfinished>,
+    /// Backends that are absent, and cases that were left out.
     pub skipped: Vec<Remark>,
     /// Jobs that could not run.
     pub failures: Vec<Remark>,
@@ -46,7 +64,6 @@ pub struct Record {
     /// From `list`.
     pub models: Vec<Model>,
     /// Likewise, each with the tests that it is known to fail.
-    #[serde(default)]
     pub generators: Vec<Entry>,
 }
 
@@ -57,7 +74,27 @@ impl Record {
             && self.checks.is_empty()
             && self.series.is_empty()
             && self.calibrations.is_empty()
-            && self.streams.is_empty())
+            && self.streams.is_empty()
+            && self.gates.is_empty()
+            && self.standings.is_empty()
+            && self.forecasts.is_empty())
+    }
+
+    /// Adds what some more jobs found. A remark is made once.
+    pub fn absorb(&mut self, more: Self) {
+        self.timings.extend(more.timings);
+        self.checks.extend(more.checks);
+        self.series.extend(more.series);
+        self.calibrations.extend(more.calibrations);
+        self.streams.extend(more.streams);
+        self.failures.extend(more.failures);
+        for (known, remarks) in [(&mut self.skipped, more.skipped), (&mut self.warnings, more.warnings)] {
+            for remark in remarks {
+                if !known.contains(&remark) {
+                    known.push(remark);
+                }
+            }
+        }
     }
 
     /// What each check and each test of streams should have found, and what it did.
@@ -72,8 +109,33 @@ impl Record {
     }
 }
 
+/// A run that can go on. A step is one job on one device.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Unfinished {
+    /// A digest of the jobs and the options.
+    pub plan: String,
+    /// The seed of the jobs that name none.
+    pub seed: u64,
+    /// The steps that the record holds.
+    pub done: usize,
+    /// All of them.
+    pub steps: usize,
+}
+
+/// A step that has not run.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Forecast {
+    /// The job, and its device.
+    pub subject: String,
+    /// A rough estimate of its time.
+    pub expected_s: f64,
+    /// When it would be taken to hang.
+    pub timeout_s: Option<f64>,
+}
+
 /// The computer and the program.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Machine {
     /// When the command started, in RFC 3339.
     pub date: String,
@@ -117,8 +179,16 @@ pub struct Remark {
     pub reason: String,
 }
 
+impl Remark {
+    /// From whatever can be shown.
+    pub fn new(subject: impl ToString, reason: impl ToString) -> Self {
+        Self { subject: subject.to_string(), reason: reason.to_string() }
+    }
+}
+
 /// Enough to repeat a simulation.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Case {
     /// The model's name.
     pub model: String,
@@ -146,6 +216,8 @@ pub struct Case {
     pub slabs: u32,
     /// Whether wgpu was kept from optional features.
     pub portable: bool,
+    /// The threads in a work-group, if they were chosen.
+    pub group_size: Option<u32>,
     /// The generator.
     pub rng: String,
     /// How its streams are started.
@@ -158,7 +230,6 @@ pub struct Case {
     /// Every parameter, defaults too.
     pub params: BTreeMap<String, Param>,
     /// The lesser of those that have their defaults, which titles leave out.
-    #[serde(default)]
     pub untouched: Vec<String>,
 }
 

@@ -19,6 +19,7 @@ pub struct Picture {
 
 /// The course of one case.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Series {
     /// What ran.
     pub case: Case,
@@ -37,10 +38,8 @@ pub struct Series {
     /// Effective exponents, decade by decade, the latest first.
     pub exponents: Vec<Exponent>,
     /// The density in each layer, at up to four of the times, if the model has one.
-    #[serde(default)]
     pub profiles: Vec<Profile>,
     /// A slice of the first run at those times.
-    #[serde(default)]
     pub slices: Vec<Picture>,
 }
 

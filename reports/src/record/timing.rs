@@ -8,6 +8,7 @@ use super::{Case, Estimate};
 
 /// The speed of one case.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Timing {
     /// What ran.
     pub case: Case,
@@ -37,6 +38,10 @@ pub struct Timing {
     pub ceiling_words_per_s: f64,
     /// The share of that rate which the updates need at the least.
     pub share_of_ceiling: f64,
+    /// The share of the CPU that other processes took meanwhile, if the sampling was long enough to tell.
+    pub interference: Option<f64>,
+    /// The power that an NVIDIA card drew under this case, by NVML.
+    pub watts: Option<f64>,
     /// The slabs that each system was in fact cut into.
     pub slabs: u32,
     /// The comparisons with the scalar reference, made before timing.

@@ -16,8 +16,8 @@ use crate::{Error, Result};
 
 pub struct KineticChecks {
     pub names: Vec<&'static str>,
-    studies: Vec<Study>,
-    effort: Effort,
+    pub studies: Vec<Study>,
+    pub effort: Effort,
 }
 
 /// A part, with what does not go into the record.

@@ -25,6 +25,9 @@ use sampler::Effort;
 use schedule::Schedule;
 
 const DEFAULT_BUDGET: Duration = Duration::from_secs(30);
+/// The runs that a kinetic check usually takes, and what its reference and its measuring multiply their time by.
+const USUAL_RUNS: f64 = 512.0;
+const KINETIC_COST: f64 = 4.0;
 
 /// Every check of a model.
 pub fn check_names(about: &'static About) -> impl Iterator<Item = &'static str> {
@@ -42,11 +45,11 @@ pub struct Check {
     equilibrium: Option<EquilibriumChecks>,
     kinetics: KineticChecks,
     matrix: Option<Enumeration>,
-    hashes: bool,
+    pub hashes: bool,
     /// Why no equilibrium is checked, if all checks were asked for and none applies.
     excuse: Option<&'static str>,
     tolerance: f64,
-    budget: Option<Duration>,
+    pub budget: Option<Duration>,
 }
 
 /// What the statistical checks of one job share.
@@ -138,12 +141,27 @@ impl Check {
     }
 
     pub fn state_hash(&self, case: &Case, device: &Device, reference: &Reference, record: &mut Record) -> Result<()> {
-        if self.hashes {
-            // A survey puts up with a biased scheme, but not with a wrong kernel.
-            let expected = if self.expected == Expected::Any { Expected::Pass } else { self.expected };
-            record.checks.push(reports::Check { expected, ..reference.check(device, case.slabs)? });
-        }
+        // A survey puts up with a biased scheme, but not with a wrong kernel.
+        let expected = if self.expected == Expected::Any { Expected::Pass } else { self.expected };
+        record.checks.push(reports::Check { expected, ..reference.check(device, case.slabs)? });
         Ok(())
+    }
+
+    /// A rough forecast for the statistical checks.
+    pub fn seconds(&self, case: &Case, devices: &[&Device]) -> f64 {
+        let time = |runs: f64, steps: u64| {
+            devices.iter().map(|device| case.seconds(device, runs, steps as f64)).fold(f64::MAX, f64::min)
+        };
+        let equilibrium =
+            self.equilibrium.iter().map(|checks| time(2.0 * f64::from(checks.effort.first), checks.schedule.until));
+        let runs = if self.kinetics.effort.fixed { self.kinetics.effort.first.into() } else { USUAL_RUNS };
+        let kinetics = self
+            .kinetics
+            .studies
+            .iter()
+            .map(|study| KINETIC_COST * time(runs * study.variants.len() as f64, study.until));
+        let seconds = 0.1 + equilibrium.chain(kinetics).sum::<f64>() + f64::from(u8::from(self.matrix.is_some()));
+        self.budget.map_or(seconds, |budget| seconds.min(budget.as_secs_f64()))
     }
 
     /// Runs the statistical checks, each with the false-alarm rate `alpha`.

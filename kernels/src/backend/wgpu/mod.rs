@@ -6,7 +6,7 @@ mod queue;
 
 use wgpu::{DeviceType, Features};
 
-use super::{Backend, Device, Handle, Limits, host_memory};
+use super::{Backend, Device, Handle, Limits, Tuning, host_memory};
 use crate::record::WgslFeatures;
 use crate::{Error, Result};
 use queue::Queue;
@@ -68,7 +68,7 @@ impl Adapter {
         host_memory()
     }
 
-    pub fn open(&self, portable: bool) -> Result<Queue> {
+    pub fn open(&self, Tuning { portable, group_size, .. }: Tuning) -> Result<Queue> {
         let (required_features, required_limits) = if portable {
             (Features::empty(), wgpu::Limits::downlevel_defaults())
         } else {
@@ -82,6 +82,7 @@ impl Adapter {
             memory: self.memory(),
             buffer_words: required_limits.max_storage_buffer_binding_size.min(required_limits.max_buffer_size) / 4,
             shared_words: required_limits.max_compute_workgroup_storage_size / 4,
+            group_size,
         };
         let descriptor = wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
         let (device, queue) = pollster::block_on(self.0.request_device(&descriptor)).map_err(failure)?;

@@ -22,10 +22,10 @@ pub(super) enum Job {
 }
 
 impl Job {
-    /// The kernel for a slab of so many rows, with so many rounds of Philox.
-    pub fn record(self, shape: Shape, rows: u32, rounds: u32) -> Result<Kernel> {
+    /// The kernel for a slab of so many rows. A rise has so many rounds of Philox, and threads in a work-group.
+    pub fn record(self, shape: Shape, rows: u32, rounds: u32, threads: u32) -> Result<Kernel> {
         match self {
-            Self::Rise { depth, odd } => rise_kernel(shape, rows, depth, odd, rounds),
+            Self::Rise { depth, odd } => rise_kernel(shape, rows, depth, odd, [rounds, threads]),
             Self::Extremes => extremes_kernel(shape, rows),
             Self::Open | Self::Collect => probe_kernel(shape, rows, self == Self::Open),
         }
@@ -44,26 +44,29 @@ fn apron(shape: Shape) -> u32 {
 }
 
 /// The work-groups across a row of all systems.
-pub(super) fn columns(shape: Shape, runs: u32) -> u64 {
-    (u64::from(shape.quads + 2 * apron(shape)) * u64::from(runs)).div_ceil((GROUP_SIZE - 2 * apron(shape)).into())
+pub(super) fn columns(shape: Shape, runs: u32, threads: u32) -> u64 {
+    (u64::from(shape.quads + 2 * apron(shape)) * u64::from(runs)).div_ceil((threads - 2 * apron(shape)).into())
 }
 
 /// Each thread walks down a strip of one column of quads, with the layers in a pipeline of registers, each a row
 /// behind the one before. Memory is thus read and written once for all of them.
-fn rise_kernel(shape: Shape, rows: u32, depth: u32, odd: bool, rounds: u32) -> Result<Kernel> {
+fn rise_kernel(shape: Shape, rows: u32, depth: u32, odd: bool, [rounds, threads]: [u32; 2]) -> Result<Kernel> {
     let (apron, halo) = (apron(shape), halo(shape, rows));
-    Kernel::record("rise", GROUP_SIZE, |k| {
+    Kernel::record("rise", threads, |k| {
         let (below, top, source) = (k.buffer(), k.buffer(), k.buffer());
-        let (tables, edges) = (k.shared(2 * STRETCHES as u32), k.shared(2 * depth * GROUP_SIZE + 2));
+        let (tables, edges) = (k.shared(2 * STRETCHES as u32), k.shared(2 * depth * threads + 2));
         let ([layer, low, high, shift, log_strips, runs, first_row], thread) = (k.arguments(), k.thread());
-        k.when(thread.below(k.constant(2 * STRETCHES as u32)), || tables.store(thread, 0, source.load(thread, 0)));
+        for first in (0..2 * STRETCHES as u32).step_by(threads as usize) {
+            let entries = k.constant(2 * STRETCHES as u32 - first);
+            k.when(thread.below(entries), || tables.store(thread, first, source.load(thread, first)));
+        }
 
         // Systems lie end to end, each between aprons that repeat its other end.
-        let position = (k.group() >> log_strips) * (GROUP_SIZE - 2 * apron) + thread;
+        let position = (k.group() >> log_strips) * (threads - 2 * apron) + thread;
         let (system, padded) = Divisor::new(shape.quads + 2 * apron).divide(position.max(k.constant(apron)) - apron);
         let column = shape.by_quads.divide(padded + (2 * shape.quads - apron)).1;
         let inside = |place, length| Value::below(k.constant(0) + place - apron, k.constant(length));
-        let writes = inside(thread, GROUP_SIZE - 2 * apron) & inside(padded, shape.quads) & system.below(runs);
+        let writes = inside(thread, threads - 2 * apron) & inside(padded, shape.quads) & system.below(runs);
         let (plane, quad) = (runs * shape.quads, system.min(runs - 1) * shape.quads + column);
 
         let one = k.constant(1);
@@ -85,7 +88,7 @@ fn rise_kernel(shape: Shape, rows: u32, depth: u32, odd: bool, rounds: u32) -> R
                 // Row and layer move together down the pipeline, so all its stages lean the same way.
                 let (row, odd) = (step + half - depth, (half + depth + 1 + u32::from(odd)) % 2 == 1);
                 let mut times = [0, 1, 2, 3].map(|place| below.load(index(row) + plane * place, 0));
-                let edge = |stage: u32| (2 * stage + half) * GROUP_SIZE + 1;
+                let edge = |stage: u32| (2 * stage + half) * threads + 1;
                 for (stage, [_, level]) in (0..).zip(&pipeline) {
                     let last = (column ^ (shape.quads - 1)).if_zero(level[shape.last].get(), level[3].get());
                     edges.store(thread, edge(stage), if odd { level[0].get() } else { last });

@@ -31,6 +31,8 @@ pub(super) struct OnGpu {
     shape: Shape,
     runs: u32,
     rng: Rng,
+    /// In a work-group that makes layers.
+    threads: u32,
     gpu: Box<dyn Gpu>,
     slabs: Vec<Slab>,
     table: Buffer,
@@ -42,11 +44,12 @@ pub(super) struct OnGpu {
 
 impl OnGpu {
     pub fn start(shape: Shape, runs: u32, rng: Rng, mut gpu: Box<dyn Gpu>, slabs: u32) -> Result<Self> {
+        let threads = gpu.limits().group_size.unwrap_or(GROUP_SIZE);
         let row_words = 4 * u64::from(shape.quads) * u64::from(runs);
         let rows_in_room = (gpu.limits().buffer_words.min(1 << 30) / row_words) as u32;
         let halos = if slabs > 1 || rows_in_room < shape.height { 2 * FUSED } else { 0 };
         if rows_in_room < (halos + 2 * FUSED).min(shape.height + halos)
-            || kernels::columns(shape, runs) > MAX_GROUPS.into()
+            || kernels::columns(shape, runs, threads) > MAX_GROUPS.into()
         {
             return Err(Error::Device("a row of all runs is too long for the device; lower --size or --runs".into()));
         }
@@ -60,7 +63,18 @@ impl OnGpu {
         let slabs = (0..count).map(slab).collect::<Result<_>>()?;
         let (table, extremes) = (gpu.allocate(TABLES.as_flattened().len())?, gpu.allocate(2)?);
         gpu.write(table, TABLES.as_flattened())?;
-        Ok(Self { shape, runs, rng, gpu, slabs, table, extremes, probes: Vec::new(), programs: HashMap::new() })
+        Ok(Self {
+            shape,
+            runs,
+            rng,
+            threads,
+            gpu,
+            slabs,
+            table,
+            extremes,
+            probes: Vec::new(),
+            programs: HashMap::new(),
+        })
     }
 
     /// Launches a job on each slab. `launch` gives its work-groups, its buffers, and the first five arguments.
@@ -68,9 +82,12 @@ impl OnGpu {
         for slab in &self.slabs {
             let program = match self.programs.entry((job, slab.rows)) {
                 Entry::Occupied(known) => *known.get(),
-                Entry::Vacant(unknown) => {
-                    *unknown.insert(self.gpu.compile(&job.record(self.shape, slab.rows, self.rng.rounds())?)?)
-                }
+                Entry::Vacant(unknown) => *unknown.insert(self.gpu.compile(&job.record(
+                    self.shape,
+                    slab.rows,
+                    self.rng.rounds(),
+                    self.threads,
+                )?)?),
             };
             let (groups, buffers, [a, b, c, d, e]) = launch(slab);
             self.gpu.launch(&Launch::new(program, groups, &buffers, &[a, b, c, d, e, self.runs, slab.first_row]))?;
@@ -109,7 +126,7 @@ impl Layers for OnGpu {
 
     fn rise(&mut self, first: u32, count: u32, mut shift: u32) -> Result<()> {
         let (columns, [low, high], table) =
-            (kernels::columns(self.shape, self.runs) as u32, self.rng.seed.key(), self.table);
+            (kernels::columns(self.shape, self.runs, self.threads) as u32, self.rng.seed.key(), self.table);
         let mut layer = first;
         while layer < first + count {
             let depth = if first + count - layer >= FUSED { FUSED } else { 1 };

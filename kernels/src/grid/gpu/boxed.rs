@@ -5,6 +5,7 @@
 //! boxes of a work-group are interleaved, so that regions with one worker each meet in no memory bank.
 
 use super::{MAX_THREADS, Parameters, Staged};
+use crate::backend::Limits;
 use crate::grid::Dynamics;
 use crate::grid::moves::Moves;
 use crate::grid::shape::Shape;
@@ -25,7 +26,10 @@ pub(in crate::grid) struct Stage<const D: usize> {
 }
 
 impl<const D: usize> Stage<D> {
-    pub fn fit(Dynamics { schedule, spec, moves, .. }: &Dynamics<Swaps<D>, D>, shared_words: u32) -> Option<Self> {
+    pub fn fit(
+        Dynamics { schedule, spec, moves, .. }: &Dynamics<Swaps<D>, D>,
+        Limits { shared_words, group_size, .. }: Limits,
+    ) -> Option<Self> {
         if schedule.clock.is_some() || schedule.steps == 1 || moves.is_faulty() || schedule.workers > 2 * MAX_THREADS {
             return None;
         }
@@ -43,7 +47,11 @@ impl<const D: usize> Stage<D> {
                 planes,
             }
         };
-        [64, 32, 16, 8].map(stage).into_iter().find(|stage| planes * stage.boxes.end + NEAR_WORDS <= shared_words)
+        group_size
+            .map_or(vec![64, 32, 16, 8], |size| vec![size])
+            .into_iter()
+            .map(stage)
+            .find(|stage| planes * stage.boxes.end + NEAR_WORDS <= shared_words)
     }
 
     pub fn kernel(&self, Dynamics { schedule, shape, moves, spec, deal }: &Dynamics<Swaps<D>, D>) -> Result<Staged> {

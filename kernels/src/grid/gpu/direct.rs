@@ -9,10 +9,10 @@ use crate::{Divisor, Result, Word};
 
 pub(super) const GROUP_SIZE: u32 = 64;
 
-pub(super) fn kernel<const D: usize, M: Moves<D>>(dynamics: &Dynamics<M, D>) -> Result<Kernel> {
+pub(super) fn kernel<const D: usize, M: Moves<D>>(dynamics: &Dynamics<M, D>, group_size: u32) -> Result<Kernel> {
     let Dynamics { schedule, shape, moves, spec, deal } = dynamics;
     let per_block = schedule.draws.per_block;
-    Kernel::record("direct_attempts", GROUP_SIZE, |k| {
+    Kernel::record("direct_attempts", group_size, |k| {
         let (sites, anchors, table, store) = (k.buffer(), k.buffer(), k.buffer(), Tap::bind(k, *deal));
         let Parameters { moment, phase, units, steps } = Parameters::new(k, spec.rng);
         let unit = units.start + k.index();

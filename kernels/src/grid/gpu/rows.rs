@@ -5,6 +5,7 @@
 //! region are copied too, as far as they touch it.
 
 use super::{MAX_THREADS, Parameters, Staged};
+use crate::backend::Limits;
 use crate::grid::Dynamics;
 use crate::grid::flips::Flips;
 use crate::grid::schedule::Schedule;
@@ -29,7 +30,10 @@ pub(in crate::grid) struct Stage {
 }
 
 impl Stage {
-    pub fn fit<const D: usize>(schedule: &Schedule<D>, shared_words: u32) -> Option<Self> {
+    pub fn fit<const D: usize>(
+        schedule: &Schedule<D>,
+        Limits { shared_words, group_size, .. }: Limits,
+    ) -> Option<Self> {
         let edge = schedule.cell[0];
         if schedule.clock.is_some()
             || schedule.steps == 1
@@ -45,7 +49,11 @@ impl Stage {
             let pitch = (threads + 2 * D as u32 * face).next_multiple_of(32);
             Self { regions, threads, face, pitch, edge, rows: edge.pow(D as u32 - 1) }
         };
-        [64, 32].map(stage).into_iter().find(|stage| stage.pitch * stage.rows <= shared_words)
+        group_size
+            .map_or(vec![64, 32], |size| vec![size])
+            .into_iter()
+            .map(stage)
+            .find(|stage| stage.pitch * stage.rows <= shared_words)
     }
 
     /// The cells before and after a worker's along each axis: a teammate's, or one beyond the face.

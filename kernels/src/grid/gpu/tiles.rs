@@ -68,12 +68,13 @@ impl Sweep {
     ) -> Result<Self> {
         let Dynamics { schedule, spec, .. } = dynamics;
         let regions = spec.runs * schedule.regions;
-        let staged = M::staged(dynamics, gpu.limits().shared_words).filter(|_| schedule.steps <= 2 * LAUNCH_STEPS);
+        let staged = M::staged(dynamics, gpu.limits()).filter(|_| schedule.steps <= 2 * LAUNCH_STEPS);
         let (kernel, units, steps) = match staged.transpose()? {
             Some(staged) => (staged.kernel, (regions, staged.regions), schedule.steps),
             None => {
                 let steps = if schedule.workers > 1 { 1 } else { LAUNCH_STEPS };
-                (direct::kernel(dynamics)?, (regions * schedule.workers, direct::GROUP_SIZE), steps)
+                let threads = gpu.limits().group_size.unwrap_or(direct::GROUP_SIZE);
+                (direct::kernel(dynamics, threads)?, (regions * schedule.workers, threads), steps)
             }
         };
         let (key, phases, is_serial) = (spec.rng.seed.key(), schedule.phases, schedule.is_serial());

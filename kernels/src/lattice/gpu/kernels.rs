@@ -1,5 +1,6 @@
 //! Lattices on a GPU: the kernels. Sizes and thresholds are compiled in; the seed and the time are arguments.
 
+use crate::backend::{Limits, MAX_GROUPS};
 use crate::lattice::bundle::{Bundle, Cursor, Origin};
 use crate::lattice::colour::{Pass, Step, follow};
 use crate::lattice::layout::BAND;
@@ -11,7 +12,7 @@ use crate::rng::{Deal, Moment, Rng, Seed, Tap};
 use crate::rule::Rule;
 use crate::{Divisor, Result, Word};
 
-const GROUP_SIZE: u32 = 128;
+pub(super) const GROUP_SIZE: u32 = 128;
 /// The largest work-group that every adapter allows.
 const MAX_GROUP_SIZE: u32 = 256;
 /// From this many bundles on, a thread takes two, which share some of their arithmetic.
@@ -36,10 +37,10 @@ impl Job {
         matches!(self, Self::Resident(_) | Self::Pass(Pass::Update { .. }))
     }
 
-    /// The kernel, and the number of work-groups to launch.
-    pub fn record(self, dynamics: &Dynamics<impl Rule<2>>, frame: &Frame) -> Result<(Kernel, u32)> {
+    /// The kernel, and the number of work-groups to launch. Those of a pass have `group_size` threads.
+    pub fn record(self, dynamics: &Dynamics<impl Rule<2>>, frame: &Frame, group_size: u32) -> Result<(Kernel, u32)> {
         match self {
-            Self::Pass(pass) => pass_kernel(dynamics, frame, pass),
+            Self::Pass(pass) => pass_kernel(dynamics, frame, pass, group_size),
             Self::Resident(tile) => resident_kernel(dynamics, frame, tile),
             Self::Follow => follow_kernel(&dynamics.rule, frame),
             Self::Survey(survey) => survey_kernel(dynamics, frame, survey),
@@ -127,10 +128,10 @@ impl<'k> Cursor<Value<'k>> for Spot<'k> {
 }
 
 /// Each thread takes one or two bands of one column.
-fn pass_kernel(dynamics: &Dynamics<impl Rule<2>>, frame: &Frame, pass: Pass) -> Result<(Kernel, u32)> {
-    let walk = if frame.bundles() < WALK_BUNDLES { 1 } else { 2 };
+fn pass_kernel(dynamics: &Dynamics<impl Rule<2>>, frame: &Frame, pass: Pass, group_size: u32) -> Result<(Kernel, u32)> {
+    let walk = if frame.bundles() < WALK_BUNDLES.min(MAX_GROUPS * group_size) { 1 } else { 2 };
     let threads = frame.bands().div_ceil(walk) * frame.row_words;
-    let kernel = Kernel::record("colour_pass", GROUP_SIZE, |k| {
+    let kernel = Kernel::record("colour_pass", group_size, |k| {
         let (array, store) = (k.buffer(), store(k, dynamics.deal, frame, pass.draws()));
         let (moment, origin, _) = parameters(k, dynamics.spec.rng);
         let (strip, word) = frame.by_row_words.divide(k.index());
@@ -144,7 +145,7 @@ fn pass_kernel(dynamics: &Dynamics<impl Rule<2>>, frame: &Frame, pass: Pass) -> 
             _ => k.for_range(first, (first + walk).if_less(bands, first + walk, bands), 1, visit),
         }
     })?;
-    Ok((kernel, threads.div_ceil(GROUP_SIZE)))
+    Ok((kernel, threads.div_ceil(group_size)))
 }
 
 /// The groups of systems that one work-group keeps in its own memory.
@@ -156,13 +157,16 @@ pub(super) struct Tile {
 
 impl Tile {
     /// The tile that leaves the fewest threads idle, if systems are small enough to gain by one.
-    pub fn fit(layout: Layout, shared_words: u32) -> Option<Self> {
+    pub fn fit(layout: Layout, Limits { shared_words, group_size, .. }: Limits) -> Option<Self> {
         let bundles = u32::try_from(layout.bundles()).ok().filter(|&bundles| bundles <= 2 * MAX_GROUP_SIZE)?;
         let tile = |groups: u32| {
             let rounds = (groups * bundles).div_ceil(MAX_GROUP_SIZE);
-            Self { groups, threads: (groups * bundles).div_ceil(rounds).next_multiple_of(32).max(64) }
+            Self {
+                groups,
+                threads: group_size.unwrap_or((groups * bundles).div_ceil(rounds).next_multiple_of(32).max(64)),
+            }
         };
-        (1..=(MAX_GROUP_SIZE / bundles).clamp(1, layout.groups))
+        (1..=(group_size.unwrap_or(MAX_GROUP_SIZE) / bundles).clamp(1, layout.groups))
             .map(tile)
             .filter(|tile| tile.frame(layout).anchors() <= shared_words)
             .min_by_key(|tile| (1 << 16) * tile.threads / tile.groups)

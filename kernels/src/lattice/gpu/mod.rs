@@ -18,7 +18,7 @@ use crate::Result;
 use crate::backend::{Buffer, Gpu, Launch, MAX_GROUPS, Program, pieces};
 use crate::rng::{Starts, Store};
 use crate::rule::Rule;
-use kernels::{Job, Tile};
+use kernels::{GROUP_SIZE, Job, Tile};
 
 /// Bounds on one launch of the resident kernel: its sweeps, and its updates of bundles.
 const RESIDENT_SWEEPS: u32 = 256;
@@ -66,14 +66,16 @@ impl<R: Rule<2>> OnGpu<R> {
         let limits = gpu.limits();
         // A slab's generators must fit one buffer too. A place has eight words of sites.
         let larger = dynamics.deal.map_or(1, |deal| deal.words().div_ceil(8 * deal.places() as usize)) as u64;
-        let words = limits.buffer_words.min(1 << 31) / larger;
+        // Smaller work-groups cover fewer words in one launch.
+        let in_launch = 16 * u64::from(MAX_GROUPS) * u64::from(limits.group_size.unwrap_or(GROUP_SIZE));
+        let words = (limits.buffer_words.min(1 << 31) / larger).min(in_launch);
         let cut = Cut { order: Order::Rows, stacks: layout.groups.div_ceil(MAX_GROUPS), slabs, words };
         let cut = cut.apply(layout)?;
         let width = Survey::Tallies.width::<R>(&layout).max(Survey::Hash.width::<R>(&layout));
         let log_legs = (LOG_WORDS / (width * layout.groups as usize * cut[0].len())).clamp(1, LOG_LEGS);
         let is_filled = dynamics.spec.rng.algorithm.is_wheel();
         let may_reside = layout.scheme == Scheme::Checkerboard && cut[0].len() == 1 && !R::ANCHORED && !is_filled;
-        let tile = Tile::fit(layout, limits.shared_words).filter(|_| may_reside);
+        let tile = Tile::fit(layout, limits).filter(|_| may_reside);
         let mut allocate = |slab: &Slab| {
             let log = gpu.allocate(log_legs * width * slab.frame.groups as usize)?;
             let store = starts.as_ref().map(|starts| Store::new(starts.of(slab.rows()), &mut *gpu)).transpose()?;
@@ -189,7 +191,8 @@ impl<R: Rule<2>> Launcher<R> {
         let (program, groups) = match self.programs.entry((job, slab.frame.groups, slab.frame.rows)) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(unknown) => {
-                let (kernel, groups) = job.record(&self.dynamics, &slab.frame)?;
+                let (kernel, groups) =
+                    job.record(&self.dynamics, &slab.frame, self.gpu.limits().group_size.unwrap_or(GROUP_SIZE))?;
                 *unknown.insert((self.gpu.compile(&kernel)?, groups))
             }
         };

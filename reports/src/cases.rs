@@ -1,0 +1,80 @@
+//! The names of cases.
+
+use std::fmt;
+
+use crate::{Case, Param, Record};
+
+impl fmt::Display for Param {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::List(numbers) => numbers.iter().map(f64::to_string).collect::<Vec<_>>().join(",").fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}
+
+impl Case {
+    pub(crate) fn edges(&self) -> String {
+        self.size.iter().map(u32::to_string).collect::<Vec<_>>().join("x")
+    }
+
+    /// The parameters, but for those `hidden`.
+    pub(crate) fn settings_without(&self, hidden: &[String]) -> String {
+        let shown = self.params.iter().filter(|(key, _)| !hidden.contains(key));
+        shown.map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" ")
+    }
+
+    pub(crate) fn settings(&self) -> String {
+        self.settings_without(&self.untouched)
+    }
+
+    /// The size, and the number of runs if there are several.
+    pub(crate) fn systems(&self) -> String {
+        if self.runs == 1 { self.edges() } else { format!("{}, {} runs", self.edges(), self.runs) }
+    }
+
+    /// What is simulated, but for its size.
+    pub(crate) fn physics(&self) -> String {
+        let flaw = if self.known_flaw.is_some() { " (known to be biased)" } else { "" };
+        format!("{} {}{}{flaw} {}", self.model, self.scheme, self.under(), self.settings())
+    }
+
+    /// All that decides its trajectory, but for the seed.
+    pub fn workload(&self) -> String {
+        format!("{} {}{} {}, {}", self.model, self.scheme, self.under(), self.settings(), self.systems())
+    }
+
+    /// Words that name its generator, unless that is the default.
+    pub(crate) fn under(&self) -> String {
+        if self.generator() == "philox" { String::new() } else { format!(" under {}", self.generator()) }
+    }
+
+    /// With its seeding, if that is a mistake.
+    pub(crate) fn generator(&self) -> String {
+        if self.seeding == "distinct" { self.rng.clone() } else { format!("{}, {} seeding", self.rng, self.seeding) }
+    }
+
+    /// The backend, with whatever bears on its speed.
+    pub(crate) fn engine(&self) -> String {
+        let notes = [
+            self.simd.as_ref().map(|simd| format!("{} × {simd}", self.threads)),
+            self.software.then(|| "software".into()),
+            self.group_size.map(|threads| format!("groups of {threads}")),
+            self.portable.then(|| "portable".into()),
+            (self.slabs > 1).then(|| format!("--slabs {}", self.slabs)),
+        ];
+        let notes: Vec<String> = notes.into_iter().flatten().collect();
+        if notes.is_empty() { self.backend.clone() } else { format!("{} ({})", self.backend, notes.join(", ")) }
+    }
+}
+
+impl Record {
+    /// A name for one of its cases that another run gives it too. It has the device only if the backend has several.
+    pub fn name_of(&self, case: &Case) -> String {
+        let mut others = self.machine.devices.iter().filter(|device| device.backend == case.backend);
+        let is_shared = others.any(|device| device.name != case.device && device.software == case.software);
+        let device = if is_shared { format!(", {}", case.device) } else { String::new() };
+        format!("{}, on {}{device}", case.workload(), case.engine())
+    }
+}
