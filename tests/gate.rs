@@ -35,7 +35,7 @@ fn a_slowdown_is_held_to_the_threshold_whichever_way_the_figure_points() {
 #[test]
 fn the_setup_runs_once_and_each_pair_in_a_random_order() {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("setup"), "printf s >>log").unwrap();
+    fs::write(folder.path().join("setup"), "printf s >>log; sleep 5 &").unwrap();
     let sides = ["printf b >>log; echo time=1", "printf n >>log; echo time=1"];
     let mut gate = command(&format!("gate --seed 1 {METRIC}"));
     assert_eq!(
@@ -66,7 +66,9 @@ fn a_command_that_fails_or_gives_no_figure_is_never_counted_as_fast() {
         ("no-such-program", "", "127"),
         ("true", "--setup false", "--setup"),
         ("test ! -e ran && touch ran", "", "exit status: 1"),
-        ("sleep 600; true", "--timeout 2s", "raise --timeout"),
+        ("sleep 600; true", "--timeout 1s", "raise --timeout"),
+        ("sleep 600 &", "--timeout 1s", "raise --timeout"),
+        (r#"echo loading; echo '{"benchmarks": [{"name": "a", "real_time": 1}]}'"#, "", "cannot be read"),
         ("true", METRIC, "nothing that matches"),
         ("echo time=NaN", METRIC, "`NaN`"),
         ("echo time=0", METRIC, "no positive number"),

@@ -151,6 +151,20 @@ fn criterion_and_google_benchmark_are_gated_in_any_unit() {
     let news = [google(1.9, "us", false), google(3.0, "us", false), google(1.9, "us", true)];
     assert_eq!(news.map(|new| gate([&base, &new], "").status), [0, 1, 1]);
 
+    let table = |time| {
+        vec![(
+            "table.json",
+            format!(
+                "Benchmark  Time  CPU   Iterations\n\x1b[32msweep/64  \x1b[0m{time} us  1 us  9\nother  1 ns  1 ns  9 n=1\n"
+            ),
+        )]
+    };
+    let undefined = vec![("out.json", base[0].1.replace("\"num_cpus\":2", "\"num_cpus\":2,\"load\": NaN\n"))];
+    assert_eq!([table(1.9), table(3.0), undefined].map(|new| gate([&base, &new], "").status), [0, 1, 0]);
+    let twice =
+        |time| vec![("log.json", format!("test a ... bench: 1,000 ns/iter\ntest a ... bench: {time} ns/iter\n"))];
+    assert_eq!(["990", "2,000"].map(|time| gate([&twice("1,000"), &twice(time)], "").status), [0, 1]);
+
     let estimates =
         |time: f64| json!({ "mean": { "point_estimate": time, "standard_error": 1.0 }, "slope": null }).to_string();
     let criterion = |time| {
@@ -167,4 +181,40 @@ fn criterion_and_google_benchmark_are_gated_in_any_unit() {
     };
     let news = [criterion(1900.0), criterion(3000.0), printed(1.9), printed(3.0)];
     assert_eq!(news.map(|new| gate([&criterion(2000.0), &new], "").status), [0, 1, 0, 1]);
+}
+
+#[test]
+fn a_sound_record_beside_it_hides_no_fault() {
+    let sound = sample(&[1.0]);
+    let on_gpu = |name: &str| {
+        sound
+            .json()
+            .replace("\"cpu\",", "\"cuda\",")
+            .replace("\"device\": \"Abacus\"", &format!("\"device\": \"{name}\""))
+    };
+    let base = [("a.json", sound.json()), ("b.json", on_gpu("One"))];
+    let status = |faulty: String| {
+        gate([&base, &[("a.json", faulty), (RECORD, sound.json()), ("z.json", on_gpu("One"))]], "").status
+    };
+    let crashed = Record { failures: vec![Remark::new("a new step", "it crashed")], ..sound.clone() };
+    let biased = Record {
+        checks: vec![Check { check: "new".into(), verdict: Verdict::Biased, ..Check::default() }],
+        ..sound.clone()
+    };
+    assert_eq!(
+        [sound.json(), on_gpu("Two"), sound.json().replace("\"aa\"", "\"bb\""), crashed.json(), biased.json()]
+            .map(status),
+        [0, 2, 1, 4, 1]
+    );
+}
+
+#[test]
+fn a_timing_that_drifts_shows_no_regression_within_its_drift() {
+    let slow = |drifting| Timing {
+        drifting,
+        samples_s: vec![1.0, 0.7],
+        sample_steps: vec![1.0; 2],
+        ..sample(&[0.7]).timings.remove(0)
+    };
+    assert_eq!([false, true].map(|drifting| after(|new| new.timings[0] = slow(drifting), "").status), [1, 3]);
 }

@@ -82,7 +82,7 @@ impl Case {
 
     /// Why its results are not to be trusted, as far as that is known beforehand.
     pub fn flaws(&self) -> impl Iterator<Item = Remark> {
-        let scheme = Self { rng: Rng::philox(self.rng.seed), ..self.clone() }.to_string();
+        let scheme = format!("{} {}", self.model.about().name, self.facts.scheme);
         let flaws = [(scheme, self.facts.known_flaw), (crate::rng::name(self.rng), crate::rng::flaw(self.rng))];
         flaws.into_iter().filter_map(|(subject, flaw)| Some(Remark { subject, reason: flaw?.into() }))
     }

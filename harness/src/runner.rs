@@ -1,6 +1,7 @@
 //! From a plan to a record. Every job is validated before the first one runs, and one that fails stops no other.
 
 use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -12,6 +13,7 @@ use strum::VariantArray;
 use crate::case::Case;
 use crate::devices::{Pool, fastest};
 use crate::jobs::{Ceilings, PROOF_SECONDS, Reference, Resolved, Task, Work};
+use crate::plan::{Job, SimSpec};
 use crate::{Error, Plan, Result, calibration};
 
 /// What holds for a whole command.
@@ -93,8 +95,13 @@ impl Step<'_> {
 pub fn prepare(plan: &Plan, settings: &Settings) -> Result<Prepared> {
     settings.check()?;
     let seed = given_or_drawn(settings.seed)?;
-    let mut tasks = Vec::new();
+    let (mut tasks, mut dumps) = (Vec::new(), HashSet::new());
     for planned in &plan.jobs {
+        if let Job::Sim(SimSpec { dump: Some(path), .. }) = &planned.job
+            && !dumps.insert(path)
+        {
+            return Err(Error::Input(format!("two jobs would write {}; give each its own dump", path.display())));
+        }
         let task = Task::new(&planned.job, seed)?;
         let timeout = planned.timeout.or(task.timeout());
         tasks.push((task, timeout));
@@ -183,8 +190,7 @@ impl Prepared {
     fn steps_of<'a>(&'a self, tasks: &'a [(Task, Option<Duration>)]) -> Vec<Step<'a>> {
         let alpha =
             self.settings.alpha / tasks.iter().map(|(task, _)| task.statistical_tests()).sum::<usize>().max(1) as f64;
-        let (ceilings, mut timed, mut steps) =
-            (Rc::new(RefCell::new(Ceilings::default())), std::collections::HashMap::new(), Vec::new());
+        let (ceilings, mut timed, mut steps) = (Rc::new(RefCell::new(Ceilings::default())), HashMap::new(), Vec::new());
         for &(ref task, timeout) in tasks {
             let mut add = |subject, seconds, work| steps.push(Step { subject, timeout, task, seconds, work });
             let job = match task {
@@ -208,8 +214,9 @@ impl Prepared {
                 Work::Bench(bench) => {
                     for device in if self.settings.time_everywhere { devices } else { vec![best] } {
                         // Options that differ only for another backend make no second case here.
-                        let first =
-                            *timed.entry((on("bench", device), device.index)).or_insert((case.tuning, case.rng.seed));
+                        let first = *timed
+                            .entry((on("bench", device), device.index, bench.budget))
+                            .or_insert((case.tuning, case.rng.seed));
                         if first.0 == case.tuning || first.1 != case.rng.seed {
                             let (reference, ceilings) = (reference.clone(), ceilings.clone());
                             let work = move |record: &mut Record| {

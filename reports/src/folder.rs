@@ -54,6 +54,11 @@ impl Folder {
         Ok((folder, Some(record)))
     }
 
+    /// Whether a file has the name of a form for CI, which says nothing that its record does not.
+    pub fn is_derived(file: &Path) -> bool {
+        ci::FORMS.iter().any(|(name, _)| file.ends_with(name))
+    }
+
     fn lock(path: &Path) -> Result<Self, FolderError> {
         let lock = fs::create_dir_all(path).and_then(|()| File::create(path.join(LOCK)));
         let lock = lock.map_err(|error| FolderError::Io(path.into(), error))?;

@@ -17,6 +17,7 @@ mod spreadsheets;
 mod tables;
 mod text;
 mod tradeoff;
+mod xml;
 
 pub use folder::{Folder, FolderError, RECORD};
 pub use html::html;

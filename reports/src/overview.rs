@@ -2,7 +2,7 @@
 
 use crate::numbers::digits;
 use crate::tables::{self, Cell, Row, Table, anchor, grouped};
-use crate::{Case, Check, Expected, Outcome, Record, Timing, Verdict, gates};
+use crate::{Case, Check, Expected, Record, Timing, Verdict, gates};
 
 /// The outcome in a few sentences, each with its tone.
 pub(crate) fn sentences(record: &Record) -> Vec<(String, &'static str)> {
@@ -39,9 +39,11 @@ fn tally(record: &Record) -> String {
 }
 
 /// Each model and scheme on each backend: its best speed, and its worst verdict. Both link to their tables.
+/// A control that was caught says nothing about the sound cases beside it.
 pub(crate) fn grid(record: &Record) -> Table {
-    let cases =
-        || record.timings.iter().map(|timing| &timing.case).chain(record.checks.iter().map(|check| &check.case));
+    let checks =
+        || record.checks.iter().filter(|check| (check.expected, check.verdict) != (Expected::Biased, Verdict::Biased));
+    let cases = || record.timings.iter().map(|timing| &timing.case).chain(checks().map(|check| &check.case));
     let backend = |case: &Case| format!("{}{}", case.backend, if case.software { " (software)" } else { "" });
     let kind = |case: &Case| format!("{} {}", case.model, case.scheme);
     let backends: Vec<_> = grouped(cases(), backend).into_iter().map(|(name, _)| name).collect();
@@ -49,7 +51,7 @@ pub(crate) fn grid(record: &Record) -> Table {
         let cells = backends.iter().flat_map(|column| {
             let belongs = |case: &Case| kind(case) == name && backend(case) == *column;
             let timings = record.timings.iter().filter(|timing| belongs(&timing.case));
-            [speed(timings), verdict(record.checks.iter().filter(|check| belongs(&check.case)))]
+            [speed(timings), verdict(checks().filter(|check| belongs(&check.case)))]
         });
         let flaw = if cases.iter().all(|case| case.known_flaw.is_some()) { " (known to be biased)" } else { "" };
         Row {
@@ -86,10 +88,11 @@ fn verdict<'a>(checks: impl Iterator<Item = &'a Check>) -> Cell {
         )
     };
     checks.max_by_key(severity).map_or_else(Cell::default, |worst| {
-        let is_hash_only = !worst.proofs.is_empty()
-            && worst.expected.outcome(worst.verdict) == Outcome::Pass
-            && worst.expected == Expected::Pass;
-        let text = if is_hash_only { "same hash".into() } else { tables::outcome(worst.expected, worst.verdict) };
-        Cell { text, tone: worst.expected.tone(worst.verdict), link: anchor(&worst.title()) }
+        // A hash proves the kernel, and not the scheme.
+        let (text, tone) = match (worst.proofs.is_empty(), worst.expected, worst.verdict) {
+            (false, Expected::Pass, Verdict::Pass) => ("same hash".into(), ""),
+            (_, expected, verdict) => (tables::outcome(expected, verdict), expected.tone(verdict)),
+        };
+        Cell { text, tone, link: anchor(&worst.title()) }
     })
 }

@@ -42,6 +42,7 @@ pub enum Unreadable {
 
 /// What every format begins with.
 #[derive(Deserialize)]
+#[serde(expecting = "a JSON object")]
 struct Head {
     format: u64,
     machine: Option<IgnoredAny>,
@@ -73,6 +74,11 @@ impl Record {
             let is_short = |curve: &crate::Curve| [curve.mean.len(), curve.error.len()] != [series.t.len(); 2];
             series.t.is_empty() || series.observables.values().any(is_short)
         });
+        let mut cases =
+            self.timings.iter().map(|timing| &timing.case).chain(self.standings.iter().map(|found| &found.case));
+        if let Some(case) = cases.find(|case| case.size.is_empty() || case.size.contains(&0)) {
+            return Some(format!("{} has no size", case.workload()));
+        }
         let timing = timing.map(|timing| format!("the speed of {} is no positive number", timing.case.workload()));
         timing.or(series.map(|series| format!("the series of {} lacks values", series.case.workload())))
     }

@@ -57,13 +57,13 @@ fn a_software_adapter_or_a_flawed_scheme_gets_no_headline() {
 
 #[test]
 fn a_label_stays_text_in_every_file_for_ci() {
-    let (folder, label) = (tempfile::tempdir().unwrap(), "=<script>|*a*\n\u{1}[b](c)");
+    let (folder, label) = (tempfile::tempdir().unwrap(), "=<script>|*a*\n\u{1}[b](c)\u{ffff}");
     let gate =
         Gate { name: label.into(), counts_as: Outcome::Regression, figures: Some([1.0, 2.0]), ..Gate::default() };
     Folder::prepare(folder.path()).unwrap().save(&Record { gates: vec![gate], ..record(label) }).unwrap();
     let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap();
 
-    assert!(read("summary.md").contains(r"| =&lt;script&gt;\|\*a\*  \[b\](c) |") && !read("summary.md").contains('<'));
+    assert!(read("summary.md").contains(r"| =&lt;script&gt;\|\*a\*  \[b\](c)") && !read("summary.md").contains('<'));
     assert!(read("gates.csv").contains("\n\"'=<script>|"));
     let junit = quick_junit::Report::deserialize_from_str(&read("junit.xml")).unwrap();
     assert_eq!((junit.tests, junit.failures, junit.errors), (4, 1, 1));
@@ -73,6 +73,6 @@ fn a_label_stays_text_in_every_file_for_ci() {
     assert_eq!([&bencher[label]["throughput"]["value"], &tracked[1]["value"]], [0.5, 0.5]);
     for chart in std::fs::read_dir(folder.path().join("charts")).unwrap() {
         let svg = std::fs::read_to_string(chart.unwrap().path()).unwrap();
-        assert!(!svg.contains("<script") && !svg.contains('\u{1}'));
+        assert!(!svg.contains("<script") && !svg.contains(['\u{1}', '\u{ffff}']));
     }
 }

@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgGroup, Args, ValueEnum};
 use regex::Regex;
-use spincheck_reports::{Outcome, Record};
+use spincheck_reports::{Outcome, Record, Remark};
 
 use super::Progress;
 use crate::gate::{Commands, Records, Terms, gate_commands, gate_records};
 use crate::plan::values;
 use crate::runner::given_or_drawn;
-use crate::{Error, Result};
+use crate::{Error, Result, machine};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Open {
@@ -23,7 +24,7 @@ enum Open {
 #[command(group(ArgGroup::new("sides").required(true).args(["old_records", "base"])))]
 #[command(group(ArgGroup::new("live").multiple(true).conflicts_with("old_records")))]
 pub struct Gate {
-    /// The stored base: records, criterion's output or Google Benchmark's JSON, in a file or a folder
+    /// The stored base: records, or the output of criterion or Google Benchmark, in a file or a folder
     #[arg(value_name = "BASE", requires = "new_records")]
     old_records: Option<PathBuf>,
     /// The same, of what is new
@@ -35,8 +36,8 @@ pub struct Gate {
     /// What a comparison counts as if the noise leaves it open [default: exit status 3]
     #[arg(long, value_name = "pass|fail")]
     inconclusive: Option<Open>,
-    /// Admit an intended change: speed, vanished, verdict, hash, or part of a case's name; alone, any (repeatable)
-    #[arg(long, value_name = "WHAT", num_args = 0..=1, default_missing_value = "", action = clap::ArgAction::Append)]
+    /// Admit an intended change: speed, vanished, verdict, hash, part of a case's name, or all [default: all] (repeatable)
+    #[arg(long, value_name = "WHAT", num_args = 0..=1, default_missing_value = "all", value_parser = NonEmptyStringValueParser::new(), action = clap::ArgAction::Append)]
     accept: Vec<String>,
 
     /// The standard deviation of a time between processes, unless the records show more [default: 2%]
@@ -52,6 +53,9 @@ pub struct Gate {
     /// The command that must keep to it
     #[arg(long, value_name = "COMMAND", group = "live", help_heading = "Commands")]
     new: Option<String>,
+    /// What the results call the case [default: the new command]
+    #[arg(long, group = "live", allow_hyphen_values = true, help_heading = "Commands")]
+    name: Option<String>,
     /// A command to run once before both
     #[arg(long, value_name = "COMMAND", group = "live", help_heading = "Commands")]
     setup: Option<String>,
@@ -99,8 +103,10 @@ impl Gate {
             .map(pattern)
             .transpose()
             .map_err(|error| Error::Input(format!("--metric: {error}")))?;
+        let name = self.name.clone().unwrap_or_else(|| lines[1].clone());
         let Self { timeout, budget, higher_is_better, .. } = *self;
         let commands = Commands {
+            name: name.clone(),
             lines,
             setup: self.setup.clone(),
             timeout,
@@ -109,6 +115,10 @@ impl Gate {
             higher_is_better,
             seed: given_or_drawn(self.seed)?,
         };
-        gate_commands(&commands, &terms, |message| progress.show(message))
+        // CI is to have its summary of a command that failed, too.
+        gate_commands(&commands, &terms, |message| progress.show(message)).or_else(|error| match error {
+            Error::Device(why) => Ok(Record { alpha, failures: vec![Remark::new(name, why)], ..machine::record(&[]) }),
+            Error::Input(_) => Err(error),
+        })
     }
 }

@@ -125,7 +125,10 @@ impl Cli {
                     common.work(|progress| Ok(prepared.run(|message| progress.show(message))))
                 }
             },
-            Command::Gate(gate) => common.work(|progress| gate.execute(common.alpha, progress)),
+            Command::Gate(gate) => {
+                let (folder, record) = (open(common.out.clone())?, gate.execute(common.alpha, &Progress::new())?);
+                common.deliver(&record, folder)
+            }
             Command::Compare { paths, steps, watts, prices, published } => {
                 common.draw(comparison::compare(&Contest { paths, steps, watts, prices, published })?)
             }

@@ -16,6 +16,9 @@ use crate::runner::given_or_drawn;
 use crate::stored::in_file;
 use crate::{Error, Plan, Prepared, Result, Settings, Status};
 
+/// No step of a built-in suite takes nearly so long.
+const SUITE_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+
 #[derive(Args)]
 pub struct Run {
     /// A plan in TOML, in place of a suite
@@ -31,23 +34,22 @@ pub struct Run {
     #[arg(long = "backend", value_name = "BACKEND", value_parser = named::<Backend>())]
     backends: Vec<Backend>,
     /// The effect that every check puts up with, such as 0.1%
-    #[arg(long, value_parser = values::tolerance, allow_negative_numbers = true)]
+    #[arg(long, value_parser = values::share, allow_negative_numbers = true)]
     tolerance: Option<f64>,
     /// The seed of the jobs that name none [default: drawn, and recorded]
     #[arg(long)]
     seed: Option<u64>,
-    /// When a step is taken to hang, if its job names no timeout [default: 10m and ten budgets; without a budget, never]
+    /// When a step is taken to hang, if its job names no timeout [default: 30m in a suite; else 10m and ten budgets]
     #[arg(long, value_parser = values::timeout)]
     timeout: Option<Duration>,
     /// List the steps and the time that they should take, and run nothing
-    #[arg(long, conflicts_with = "out")]
+    #[arg(long)]
     dry_run: bool,
 }
 
 /// What must stay the same for timings to belong together.
-fn identity(machine: &Machine) -> String {
-    let devices: Vec<_> = machine.devices.iter().map(|device| (&device.name, &device.driver)).collect();
-    format!("{:?}", (&machine.cpu, devices, &machine.version, &machine.commit))
+fn hardware(machine: &Machine) -> (&String, Vec<(&String, &String)>) {
+    (&machine.cpu, machine.devices.iter().map(|device| (&device.name, &device.driver)).collect())
 }
 
 impl Run {
@@ -59,7 +61,8 @@ impl Run {
 
     fn prepare(&self, plan: &Plan, seed: u64, common: &Common) -> Result<Prepared> {
         let mut plan = plan.clone();
-        plan.jobs.iter_mut().for_each(|planned| planned.timeout = planned.timeout.or(self.timeout));
+        let timeout = self.timeout.or(self.plan.is_none().then_some(SUITE_TIMEOUT));
+        plan.jobs.iter_mut().for_each(|planned| planned.timeout = planned.timeout.or(timeout));
         let settings =
             Settings { seed: Some(seed), backends: self.backends.clone(), time_everywhere: true, ..common.settings() };
         crate::prepare(&plan, &settings)
@@ -79,6 +82,7 @@ impl Run {
         let (jobs, mut digest) =
             (plan.jobs.iter().map(|planned| &planned.job).collect::<Vec<_>>(), DefaultHasher::new());
         format!("{jobs:?} {:?} {}", self.backends, common.alpha).hash(&mut digest);
+        std::env::current_exe().and_then(std::fs::read).ok().hash(&mut digest);
         let (steps, path) = (prepared.steps(), common.out.clone().unwrap_or_else(fresh_folder));
         let fresh = Unfinished { plan: format!("{:016x}", digest.finish()), seed, done: 0, steps: steps.len() };
         let (folder, found) = Folder::resume(&path).map_err(|error| Error::Input(error.to_string()))?;
@@ -87,10 +91,10 @@ impl Run {
         if (&left.plan, left.steps) != (&fresh.plan, fresh.steps) || self.seed.is_some_and(|seed| seed != left.seed) {
             return Err(in_file(
                 &path,
-                "it holds an unfinished run of another plan, or other options; choose another --out",
+                "it holds an unfinished run of another plan, other options or another build; choose another --out",
             ));
-        } else if identity(&record.machine) != identity(&prepared.header().machine) {
-            return Err(in_file(&path, "its unfinished run is of another machine or build; choose another --out"));
+        } else if hardware(&record.machine) != hardware(&prepared.header().machine) {
+            return Err(in_file(&path, "its unfinished run is of another machine; choose another --out"));
         }
         steps.iter().skip(left.done).try_for_each(|step| step.check_files())?;
 

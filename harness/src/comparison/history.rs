@@ -5,26 +5,29 @@ use std::path::PathBuf;
 
 use spincheck_reports::{Point, Record, Timing, Trend, grouped};
 
+use crate::Result;
 use crate::stats::{self, PROCESS_NOISE};
 use crate::stored::{self, Results};
-use crate::{Error, Result};
 
 /// The results of the latest commit in some files and folders, and the trend of each case that was timed more than
 /// once. A change of speed is marked if it exceeds the `threshold`; noise makes any with the chance `alpha`.
 pub fn report(paths: &[PathBuf], threshold: f64, alpha: f64) -> Result<Record> {
     let mut all = Vec::new();
     for path in paths {
-        all.extend(stored::records(path)?.into_iter().map(|(file, record)| (file, Results::from(record))));
+        all.extend(stored::records(path)?);
     }
-    let (first_file, first) = all.first().ok_or_else(|| Error::Input("name a folder of records".into()))?;
-    if let Some((file, how)) = all.iter().find_map(|(file, results)| Some((file, first.other_hardware(results)?))) {
-        let files = format!("{} and {}", first_file.display(), file.display());
-        return Err(Error::Input(format!("{files} come from different hardware: {how}; use compare")));
+    // A gate or a comparison is no part of a history. It is drawn only if there is nothing else.
+    let is_own = |(_, results): &(_, Results)| results.record.gates.is_empty() && results.record.standings.is_empty();
+    if all.iter().any(is_own) {
+        all.retain(is_own);
+        stored::check_hardware(&all, "use compare")?;
     }
+    let cautions = Record { warnings: all.iter().filter_map(stored::unfinished).collect(), ..Record::default() };
     let mut records: Vec<_> = all.into_iter().map(|(_, results)| results.record).collect();
     records.sort_by(|a, b| a.machine.date.cmp(&b.machine.date));
     let trends = trends(&records, threshold, alpha);
-    let latest = latest(records);
+    let mut latest = Record { unfinished: None, ..latest(records) };
+    latest.absorb(cautions);
     Ok(if trends.is_empty() { latest } else { Record { trends, ..latest } })
 }
 
@@ -33,6 +36,8 @@ fn trends(records: &[Record], threshold: f64, alpha: f64) -> Vec<Trend> {
         records.iter().flat_map(|record| record.timings.iter().map(move |timing| (record, timing))).collect();
     let mut cases = grouped(&timed, |(record, timing)| record.name_of(&timing.case));
     for (_, history) in &mut cases {
+        // A record counts once, however often it timed the case.
+        history.dedup_by(|a, b| std::ptr::eq(a.0, b.0));
         // A report holds copies of the timings that it was made from.
         let mut seen = HashSet::new();
         history.retain(|(record, timing)| {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
-use spincheck_reports::{Estimate, Mean, Published, Record, Remark, Standing, Timing, grouped};
+use spincheck_reports::{Estimate, Mean, Published, RECORD, Record, Remark, Standing, Timing, grouped};
 use statrs::statistics::{Data, Median, Statistics};
 
 use crate::stats::{self, PROCESS_NOISE};
@@ -66,29 +66,24 @@ fn fastest<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Option<&'a Entry
 }
 
 impl Contest {
-    /// The last part of each path, or the whole where those are alike.
+    /// The last part of each path that says something, or the whole where those are alike.
     fn labels(&self) -> Vec<String> {
-        let short: Vec<_> = self.paths.iter().map(|path| path.file_name().unwrap_or(path.as_os_str())).collect();
+        let last = |path: &PathBuf| path.iter().rfind(|part| *part != RECORD).unwrap_or_default().display().to_string();
+        let short: Vec<_> = self.paths.iter().map(last).collect();
         let are_distinct = short.iter().collect::<HashSet<_>>().len() == short.len();
-        let label = |(path, short): (&PathBuf, &std::ffi::OsStr)| {
-            if are_distinct { short.display().to_string() } else { path.display().to_string() }
-        };
-        self.paths.iter().zip(short).map(label).collect()
+        if are_distinct { short } else { self.paths.iter().map(|path| path.display().to_string()).collect() }
     }
 
     /// The latest timing of each of a machine's cases, on hardware.
-    fn entries(&self, machine: usize, skipped: &mut Vec<Remark>) -> Result<Vec<Entry>> {
+    fn entries(&self, machine: usize, remarks: &mut Record) -> Result<Vec<Entry>> {
         let path = &self.paths[machine];
-        let mut all: Vec<_> = stored::records(path)?.into_iter().map(|(_, record)| Results::from(record)).collect();
-        if let Some(how) = all.iter().find_map(|results| all[0].other_hardware(results)) {
-            return Err(in_file(
-                path,
-                format!("it holds records of different hardware: {how}; name a folder for each machine"),
-            ));
-        }
-        all.sort_by(|a, b| b.record.machine.date.cmp(&a.record.machine.date));
+        let mut all = stored::records(path)?;
+        all.retain(|(_, results)| !results.figures.is_empty());
+        stored::check_hardware(&all, "name a folder for each machine")?;
+        remarks.warnings.extend(all.iter().filter_map(stored::unfinished));
+        all.sort_by(|a, b| b.1.record.machine.date.cmp(&a.1.record.machine.date));
         let (mut seen, mut entries) = (HashSet::new(), Vec::new());
-        for Results { record, .. } in &all {
+        for (_, Results { record, .. }) in &all {
             let fresh = record.timings.iter().filter(|timing| seen.insert(record.name_of(&timing.case)));
             entries.extend(fresh.map(|timing| Entry {
                 machine,
@@ -97,7 +92,9 @@ impl Contest {
             }));
         }
         if entries.extract_if(.., |entry| entry.timing.case.software).count() > 0 {
-            skipped.push(Remark::new(format!("the software adapter of {}", path.display()), "it is no hardware"));
+            remarks
+                .skipped
+                .push(Remark::new(format!("the software adapter of {}", path.display()), "it is no hardware"));
         }
         if entries.is_empty() { Err(in_file(path, "it holds no timing on hardware")) } else { Ok(entries) }
     }
@@ -120,7 +117,7 @@ fn by_owner(option: &str, stated: &[Stated], labels: &[String], entries: &[Entry
 pub fn compare(contest: &Contest) -> Result<Record> {
     let (labels, mut record, mut entries) = (contest.labels(), machine::record(&[]), Vec::new());
     for machine in 0..labels.len() {
-        entries.extend(contest.entries(machine, &mut record.skipped)?);
+        entries.extend(contest.entries(machine, &mut record)?);
     }
     let (watts, prices) = (
         by_owner("--watts", &contest.watts, &labels, &entries)?,
@@ -134,6 +131,11 @@ pub fn compare(contest: &Contest) -> Result<Record> {
     } else if !partial.is_empty() {
         record.skipped.push(Remark::new(format!("{} cases", partial.len()), "not every machine has them"));
     }
+
+    let drifting = common.iter().filter(|(_, all)| all.iter().any(|entry| entry.timing.drifting));
+    record
+        .warnings
+        .extend(drifting.map(|(name, _)| Remark::new(name, "a timing of it drifted, which widens its intervals")));
 
     let mut ratios: BTreeMap<(usize, bool, String, String), Vec<Ratio>> = BTreeMap::new();
     for (_, all) in common {

@@ -6,8 +6,8 @@ use spincheck_reports::{Aspect, Case, Expected, Gate, Outcome, Proof, Record, Re
 
 use crate::stored::Results;
 
-/// A case's trajectory version and hash, by seed and time.
-type Hashes = BTreeMap<(u64, u64), (u32, String)>;
+/// A case's hashes, by trajectory version, seed and time. There are several only if it does not repeat.
+type Hashes = BTreeMap<(u32, u64, u64), BTreeSet<String>>;
 
 /// What one side knows, by name.
 #[derive(Default)]
@@ -25,8 +25,10 @@ impl Known {
         for Results { figures, record, .. } in side {
             known.present.extend(figures.iter().map(|figure| figure.name.clone()));
             for check in &record.checks {
-                // A check takes as many runs as it needs.
-                let name = format!("{} of {}", check.check, record.name_of(&Case { runs: 1, ..check.case.clone() }));
+                // A check takes as many runs as it needs, and its statistics whichever device suits those.
+                let case = Case { runs: 1, ..check.case.clone() };
+                let case = if check.proofs.is_empty() { case.workload() } else { record.name_of(&case) };
+                let name = format!("{} of {case}", check.check);
                 known.add_verdict(name, check.expected, check.verdict);
                 known.add_proofs(record, &check.case, &check.proofs);
             }
@@ -57,7 +59,12 @@ impl Known {
     }
 
     fn add_hash(&mut self, name: &str, case: &Case, time: u64, hash: &str) {
-        self.hashes.entry(name.into()).or_default().insert((case.seed, time), (case.trajectory, hash.into()));
+        self.hashes
+            .entry(name.into())
+            .or_default()
+            .entry((case.trajectory, case.seed, time))
+            .or_default()
+            .insert(hash.into());
     }
 
     fn add_proofs(&mut self, record: &Record, case: &Case, proofs: &[Proof]) {
@@ -79,29 +86,53 @@ pub fn between(base: &[Results], new: &[Results]) -> (Vec<Gate>, Vec<Remark>) {
     let vanished = base.present.iter().filter(|name| !new.present.contains(*name));
     let mut gates: Vec<_> =
         vanished.map(|name| gate(name, Aspect::Vanished, true, "only the base has it".into())).collect();
-    for (name, (before, after)) in
-        base.verdicts.iter().filter_map(|(name, before)| Some((name, (before, new.verdicts.get(name)?))))
-    {
-        gates.push(gate(name, Aspect::Verdict, after.0 > before.0, format!("it was {}, and is {}", before.1, after.1)));
+    for (name, after) in &new.verdicts {
+        match base.verdicts.get(name) {
+            Some(before) => gates.push(gate(
+                name,
+                Aspect::Verdict,
+                after.0 > before.0,
+                format!("it was {}, and is {}", before.1, after.1),
+            )),
+            None if after.0 == Outcome::Regression => {
+                gates.push(gate(name, Aspect::Verdict, true, format!("it is new, and {}", after.1)))
+            }
+            None => {}
+        }
     }
-    let mut warnings = Vec::new();
+    let muted = base.verdicts.keys().filter(|name| new.present.contains(*name) && !new.verdicts.contains_key(*name));
+    gates.extend(muted.map(|name| gate(name, Aspect::Verdict, true, "any verdict is now put up with".into())));
     for (name, hashes) in &base.hashes {
         let shared =
-            hashes.iter().filter_map(|(moment, before)| Some((moment, before, new.hashes.get(name)?.get(moment)?)));
-        let (alike, unlike): (Vec<_>, Vec<_>) = shared.partition(|(_, before, after)| before.0 == after.0);
-        if let Some(((seed, time), before, after)) =
-            alike.iter().find(|(_, before, after)| before.1 != after.1).or(alike.last())
+            || hashes.iter().filter_map(|(moment, before)| Some((moment, before, new.hashes.get(name)?.get(moment)?)));
+        if let Some(((_, seed, time), before, after)) =
+            shared().find(|(_, before, after)| !after.is_subset(before)).or(shared().next_back())
         {
-            let reason = format!("under seed {seed} at t = {time} it was {}, and is {}", before.1, after.1);
-            gates.push(gate(name, Aspect::Hash, before.1 != after.1, reason));
-        }
-        if let Some((_, before, after)) = unlike.first().filter(|_| warnings.is_empty()) {
-            let reason =
-                format!("they are not compared, as the trajectory version went from {} to {}", before.0, after.0);
-            warnings.push(Remark::new("state hashes", reason));
+            let [was, is] = [before, after].map(|hashes| hashes.iter().cloned().collect::<Vec<_>>().join(" or "));
+            gates.push(gate(
+                name,
+                Aspect::Hash,
+                !after.is_subset(before),
+                format!("under seed {seed} at t = {time} it was {was}, and is {is}"),
+            ));
         }
     }
-    (gates, warnings)
+    let [before, after] =
+        [base, new].map(|side| side.hashes.values().flat_map(Hashes::keys).map(|moment| moment.0).max());
+    let versions = before.zip(after).filter(|(before, after)| before != after);
+    let warning = |(before, after)| {
+        Remark::new(
+            "state hashes",
+            format!("they are not compared, as the trajectory version went from {before} to {after}"),
+        )
+    };
+    (gates, versions.map(warning).into_iter().collect())
+}
+
+/// What could not run on the new side, unless it could not on the other either.
+pub fn failures(base: &[Results], new: &[Results]) -> Vec<Remark> {
+    let [old, all] = [base, new].map(|side| side.iter().flat_map(|results| &results.record.failures));
+    all.filter(|failure| old.clone().all(|known| known.subject != failure.subject)).cloned().collect()
 }
 
 /// Whether anything was timed, checked or simulated on both sides.

@@ -10,9 +10,11 @@ use statrs::statistics::{Data, Median};
 
 use super::{Terms, changes, shell};
 use crate::stats::{Paired, fewest_pairs};
-use crate::stored::{Figure, Results};
+use crate::stored::{self, Figure, Results};
 use crate::{Error, Result};
 
+/// The unit of a time that is taken from outside.
+const WHOLE: &str = "s";
 const SIDES: [&str; 2] = ["--base", "--new"];
 
 /// Two commands for the shell, and how to measure them.
@@ -20,6 +22,8 @@ const SIDES: [&str; 2] = ["--base", "--new"];
 pub struct Commands {
     /// The base, and the new.
     pub lines: [String; 2],
+    /// What a lone figure is called.
+    pub name: String,
     /// What runs once before all else.
     pub setup: Option<String>,
     /// For each run of any of these.
@@ -51,10 +55,10 @@ impl Commands {
 
     /// Runs one side. Of a time as a whole, the shell's `overhead` is left out.
     fn measure(&self, side: usize, overhead: f64) -> Result<Results> {
-        let ran = shell::run(&self.lines[side], self.timeout).map_err(|what| self.failure(side, what))?;
+        let ran = shell::run(&self.lines[side], self.timeout, false).map_err(|what| self.failure(side, what))?;
         let lone = |unit: &str, value, higher_is_better| Results {
             figures: vec![Figure {
-                name: self.lines[1].clone(),
+                name: self.name.clone(),
                 unit: unit.into(),
                 value,
                 higher_is_better,
@@ -67,25 +71,28 @@ impl Commands {
                 ran.output.ok_or("printed over 64 MiB".into()).and_then(|texts| matched(metric, &texts.join("\n")));
             return Ok(lone("metric", figure.map_err(|what| self.failure(side, what))?, self.higher_is_better));
         }
-        let [text, _] = ran.output.unwrap_or_default();
+        let ([text, _], whole) =
+            (ran.output.unwrap_or_default(), lone(WHOLE, (ran.seconds - overhead).max(1e-6), false));
         match Results::parse(&text) {
+            Ok(results) if !results.record.failures.is_empty() => {
+                Err(self.failure(side, format!("could not run {}", results.record.failures[0].subject)))
+            }
             Ok(results) if !results.figures.is_empty() => Ok(results),
             Ok(results) if results.record.format == 0 => {
                 Err(self.failure(side, "printed results with no time in them"))
             }
-            Ok(Results { record, .. }) => {
-                Ok(Results { record, ..lone("s", (ran.seconds - overhead).max(1e-6), false) })
+            Ok(Results { record, .. }) => Ok(Results { record, ..whole }),
+            Err(Unreadable::Foreign(_) | Unreadable::Truncated) if !stored::is_self_timed(&text) => Ok(whole),
+            Err(why) => {
+                let advice = "have it print only those, as spincheck does with --json, or give --metric";
+                Err(self.failure(side, format!("printed timings that cannot be read: {why}; {advice}")))
             }
-            Err(Unreadable::Foreign(_) | Unreadable::Truncated) if !text.contains("\"updates_per_s\"") => {
-                Ok(lone("s", (ran.seconds - overhead).max(1e-6), false))
-            }
-            Err(why) => Err(self.failure(side, format!("printed results that cannot be read: {why}"))),
         }
     }
 
     /// The figures that the first runs have in common. Two lone ones go together, whatever their names.
     fn tallies(&self, [base, new]: &[Results; 2]) -> Result<Vec<Tally>> {
-        if let Some(side) = [base, new].iter().position(|results| results.figures[0].unit == "s")
+        if let Some(side) = [base, new].iter().position(|results| results.figures[0].unit == WHOLE)
             && base.figures[0].unit != new.figures[0].unit
         {
             return Err(self.failure(side, "printed no timing, and the other command did"));
@@ -148,8 +155,9 @@ impl Tally {
             );
         }
         gate.reason += if is_uneven { " on average, as some runs are far slower" } else { "" };
-        gate.reason += &format!("; {count} pairs ran");
-        gate.reason += if outcome == Outcome::Inconclusive && interval.is_some() { ", so raise --budget" } else { "" };
+        gate.reason +=
+            &format!("; {count} pairs ran{}", if gate.unit == WHOLE { ", each command timed as a whole" } else { "" });
+        gate.reason += if outcome == Outcome::Inconclusive && interval.is_some() { "; raise --budget" } else { "" };
         Gate { pairs: self.pairs, ..gate }
     }
 }
@@ -157,7 +165,7 @@ impl Tally {
 /// Runs pairs until every figure is decided, or the budget ends. `progress` is told of each.
 pub fn gate_commands(commands: &Commands, terms: &Terms, mut progress: impl FnMut(String)) -> Result<Record> {
     if let Some(setup) = &commands.setup {
-        shell::run(setup, commands.timeout).map_err(|what| Error::Device(format!("--setup `{setup}` {what}")))?;
+        shell::run(setup, commands.timeout, true).map_err(|what| Error::Device(format!("--setup `{setup}` {what}")))?;
     }
     // The first pair warms the caches, and only says what there is to compare.
     let start = Instant::now();
@@ -190,14 +198,17 @@ pub fn gate_commands(commands: &Commands, terms: &Terms, mut progress: impl FnMu
             }
         }
     }
-    let [base, new] = first.map(|results| [results]);
+    let [base, new] = first;
+    let sides = [(SIDES[0].into(), base), (SIDES[1].into(), new)];
+    let hardware = stored::check_hardware(&sides, "the gate compares that too");
+    let [base, new] = sides.map(|(_, results)| [results]);
     let (others, mut warnings) = match &tallies[0].names {
         [old, name] if old != name => {
             (vec![], vec![Remark::new(name, format!("it is set against another case, {old}"))])
         }
         _ => changes::between(&base, &new),
     };
-    warnings.extend(base[0].other_hardware(&new[0]).map(|how| Remark::new("the hardware differs", how)));
+    warnings.extend(hardware.err().map(|why| Remark::new("the two commands", why)));
     let seconds_per_pair = start.elapsed().as_secs_f64() / f64::from(count + 1);
     Ok(terms.record(
         tallies.into_iter().map(|tally| tally.gate(terms, alpha, seconds_per_pair)).chain(others).collect(),

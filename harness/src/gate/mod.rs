@@ -22,7 +22,7 @@ pub struct Terms {
     pub alpha: f64,
     /// What a comparison counts as if the noise leaves it open.
     pub inconclusive: Outcome,
-    /// The changes that are intended: each an [`Aspect`], or part of a name.
+    /// The changes that are intended: each an [`Aspect`], part of a name, or `all`.
     pub accepted: Vec<String>,
 }
 
@@ -48,7 +48,7 @@ impl Terms {
         let (threshold, most) = (bound(self.threshold, true), slowdown.map_or(0.0, |slowdown| slowdown.high));
         let reason = match outcome {
             Outcome::Regression => format!("it is slower by more than {threshold}"),
-            Outcome::Pass if most < 0.0 => "it is faster".into(),
+            Outcome::Pass if most <= 0.0 => "it is no slower".into(),
             Outcome::Pass => format!("any slowdown is below {}", bound(most, true)),
             Outcome::Inconclusive => format!("the slowdown may lie on either side of {threshold}"),
         };
@@ -69,7 +69,9 @@ impl Terms {
     fn record(&self, mut gates: Vec<Gate>, mut warnings: Vec<Remark>) -> Record {
         let admits = |pattern: &String, gate: &Gate| {
             gate.outcome != Outcome::Pass
-                && pattern.parse::<Aspect>().map_or(gate.name.contains(pattern), |aspect| aspect == gate.aspect)
+                && pattern
+                    .parse::<Aspect>()
+                    .map_or(pattern == "all" || gate.name.contains(pattern), |aspect| aspect == gate.aspect)
         };
         for gate in &mut gates {
             gate.counts_as = match gate.outcome {
@@ -79,7 +81,7 @@ impl Terms {
             };
         }
         let idle = self.accepted.iter().filter(|pattern| !gates.iter().any(|gate| admits(pattern, gate)));
-        warnings.extend(idle.map(|pattern| Remark::new(format!("--accept {pattern}").trim(), "it matches no finding")));
+        warnings.extend(idle.map(|pattern| Remark::new(format!("--accept {pattern}"), "it matches no finding")));
         Record { alpha: self.alpha, gates, warnings, ..machine::record(&[]) }
     }
 }

@@ -8,7 +8,7 @@ use statrs::statistics::{Data, OrderStatistics, Statistics};
 
 use super::{Terms, changes};
 use crate::stats::{PROCESS_NOISE, errors_for};
-use crate::stored::{self, Figure, Results, in_file};
+use crate::stored::{self, Figure, Results};
 use crate::{Error, Result};
 
 /// From so many cases on, those that got faster show the noise too. Beyond `MOST_SHOWN`, they show a real gain.
@@ -39,24 +39,15 @@ impl Records {
 
     fn read(&self, warnings: &mut Vec<Remark>) -> Result<[Vec<Results>; 2]> {
         let sides = [stored::results(&self.paths[0])?, stored::results(&self.paths[1])?];
-        let (first_file, first) = &sides[0][0];
-        for (file, results) in sides.iter().flatten() {
-            let difference = first.other_hardware(results);
-            if results.record.unfinished.is_some() {
-                return Err(in_file(file, "its run is unfinished; repeat the command to go on with it"));
-            } else if let Some(how) = difference.filter(|_| !self.any_hardware) {
-                let files = format!("{} and {}", first_file.display(), file.display());
-                return Err(Error::Input(format!(
-                    "{files} come from different hardware: {how}; use compare, or --any-hardware"
-                )));
-            }
+        if let Some(Remark { subject, reason }) = sides.iter().flatten().find_map(stored::unfinished) {
+            return Err(Error::Input(format!("{subject}: {reason}; repeat its command to go on with it")));
+        } else if !self.any_hardware {
+            stored::check_hardware(sides.iter().flatten(), "use compare, or --any-hardware")?;
         }
-        if first.hardware.is_empty() {
-            warnings.push(Remark::new(
-                first_file.display(),
-                "it does not name its hardware, so that is taken to be the same",
-            ));
-        }
+        let unnamed = sides.iter().flatten().find(|(_, results)| results.hardware.is_empty());
+        warnings.extend(unnamed.map(|(file, _)| {
+            Remark::new(file.display(), "it does not name its hardware, so that is taken to be the same")
+        }));
         let keep = |(_, results): (_, Results)| if self.any_hardware { on_any_cpu(results) } else { results };
         Ok(sides.map(|side| side.into_iter().map(keep).collect()))
     }
@@ -154,6 +145,7 @@ pub fn gate_records(records: &Records, terms: &Terms) -> Result<Record> {
         |case: &Matched| case.judge(case.error(records.noise).max(shown), terms.alpha / matched.len() as f64, terms);
     let (others, cautions) = changes::between(&base, &new);
     let mut record = terms.record(matched.iter().map(judge).chain(others).collect(), [warnings, cautions].concat());
+    record.failures = changes::failures(&base, &new);
     let mut added: Vec<_> = news.into_keys().collect();
     added.sort();
     record.skipped = added.into_iter().map(|name| Remark::new(name, "the base lacks it")).collect();

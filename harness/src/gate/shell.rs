@@ -1,5 +1,6 @@
 //! Running a command through the shell, against the clock.
 
+use std::ffi::OsString;
 use std::io::{self, Read};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -7,12 +8,16 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use spincheck_reports::decode;
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 /// So much of each output is kept.
 const MAX_OUTPUT: u64 = 64 << 20;
+/// A variable that marks all the processes of the two commands, even those whose parents have ended.
+const MARK: &str = "SPINCHECK_GATE";
 /// The lines of standard error that tell of a failure.
 const LAST_LINES: usize = 5;
+/// The time for an output to be read after its end.
+const GRACE: Duration = Duration::from_millis(200);
 
 /// A command that succeeded.
 pub struct Ran {
@@ -48,21 +53,22 @@ fn drain(mut pipe: impl Read + Send + 'static) -> Receiver<(Vec<u8>, bool)> {
     receiver
 }
 
-/// Ends a process and all below it. They stay in this program's group, so that an interruption reaches them too.
+/// Ends a process and all that it started. They stay in this program's group, so that an interruption reaches them too.
 fn kill_family(head: u32) {
-    let mut system = System::new();
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks());
-    let mut family = vec![Pid::from_u32(head)];
+    let (mut system, mark) = (System::new(), OsString::from(format!("{MARK}={}", std::process::id())));
+    let wanted = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
+    let marked = system.processes().values().filter(|process| process.environ().contains(&mark));
+    let mut family: Vec<_> = marked.map(Process::pid).chain([Pid::from_u32(head)]).collect();
     while let Some(member) = family.pop() {
-        system.process(member).map(sysinfo::Process::kill);
-        family.extend(
-            system.processes().values().filter(|other| other.parent() == Some(member)).map(sysinfo::Process::pid),
-        );
+        system.process(member).map(Process::kill);
+        family.extend(system.processes().values().filter(|other| other.parent() == Some(member)).map(Process::pid));
     }
 }
 
-/// The error says what went wrong with it.
-pub fn run(line: &str, timeout: Duration) -> Result<Ran, String> {
+/// Runs a command to its end, and times it. Unless it `is_setup`, which may leave a server behind, that is when
+/// nothing has its output open any more. The error says what went wrong with it.
+pub fn run(line: &str, timeout: Duration, is_setup: bool) -> Result<Ran, String> {
     let cannot = |error: io::Error| format!("could not be run: {error}");
     let ((out, out_end), (err, err_end)) = (io::pipe().map_err(cannot)?, io::pipe().map_err(cannot)?);
     let (pipes, (tell, news)) = ([drain(out), drain(err)], mpsc::channel());
@@ -70,23 +76,21 @@ pub fn run(line: &str, timeout: Duration) -> Result<Ran, String> {
         let late = news.recv().ok().filter(|_| news.recv_timeout(timeout) == Err(RecvTimeoutError::Timeout));
         late.map(kill_family).is_some()
     });
-    let start = Instant::now();
-    let mut child = shell(line).stdin(Stdio::null()).stdout(out_end).stderr(err_end).spawn().map_err(cannot)?;
+    let (mark, start) = (if is_setup { "setup".into() } else { std::process::id().to_string() }, Instant::now());
+    let child = shell(line).env(MARK, mark).stdin(Stdio::null()).stdout(out_end).stderr(err_end).spawn();
+    let mut child = child.map_err(cannot)?;
     let _ = tell.send(child.id());
-    let (status, seconds) = (child.wait().map_err(cannot)?, start.elapsed().as_secs_f64());
+    let status = child.wait().map_err(cannot)?;
+    let patience = || if is_setup { Duration::ZERO } else { timeout.saturating_sub(start.elapsed()) } + GRACE;
+    let [out, err] = pipes.map(|pipe| pipe.recv_timeout(patience()).unwrap_or_default());
+    let seconds = start.elapsed().as_secs_f64();
     drop(tell);
-    let overdue = format!("did not end within {}; raise --timeout", humantime::format_duration(timeout));
     if watchdog.join().unwrap_or(true) {
-        return Err(overdue);
+        return Err(format!("did not end within {}; raise --timeout", humantime::format_duration(timeout)));
     }
-    // Whatever it left running with its output open is still at work.
-    let [Ok(out), Ok(err)] = pipes.map(|pipe| pipe.recv_timeout(timeout.saturating_sub(start.elapsed()))) else {
-        return Err(overdue);
-    };
     let texts = [decode(&out.0), decode(&err.0)];
     if !status.success() {
-        let mut last: Vec<String> =
-            texts[1].lines().rev().take(LAST_LINES).map(|line| format!("\n  {line:.300}")).collect();
+        let mut last: Vec<_> = texts[1].lines().rev().take(LAST_LINES).map(|line| format!("\n  {line:.300}")).collect();
         last.reverse();
         return Err(format!("failed with {status}{}", last.concat()));
     }
@@ -95,5 +99,5 @@ pub fn run(line: &str, timeout: Duration) -> Result<Ran, String> {
 
 /// The least time that the shell takes to do nothing.
 pub fn overhead() -> Result<f64, String> {
-    (0..5).try_fold(f64::MAX, |least, _| Ok(least.min(run("exit", Duration::from_secs(60))?.seconds)))
+    (0..5).try_fold(f64::MAX, |least, _| Ok(least.min(run("exit", Duration::from_secs(60), false)?.seconds)))
 }

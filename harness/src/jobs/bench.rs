@@ -50,7 +50,10 @@ impl Bench {
     /// A rough forecast.
     pub fn seconds(&self, case: &Case, device: &Device) -> f64 {
         let fewest = case.seconds(device, case.runs.into(), MIN_SAMPLES as f64 + 2.0);
-        PROOF_SECONDS + fewest.max(1.25 * self.budget.as_secs_f64())
+        let is_metered = self.budget >= POWER_TIME && device.backend != Backend::Cpu && !device.software;
+        PROOF_SECONDS
+            + fewest.max(1.25 * self.budget.as_secs_f64())
+            + if is_metered { POWER_TIME.as_secs_f64() } else { 0.0 }
     }
 
     pub fn run(

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use clap::{CommandFactory, Parser};
 use spincheck_kernels::rng::Seed;
-use spincheck_models::unknown;
+use spincheck_models::{REGISTRY, unknown};
 use spincheck_reports::{Remark, read_text};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -23,7 +23,7 @@ const LISTS: [&str; 2] = ["at", "check"];
 const SHAPE: &str = "a plan is a list of [[bench]], [[check]], [[sim]] and [[rng]] tables";
 
 #[derive(Parser)]
-#[command(no_binary_name = true, disable_help_flag = true)]
+#[command(no_binary_name = true, disable_help_flag = true, disable_help_subcommand = true)]
 struct Line {
     #[command(subcommand)]
     job: Job,
@@ -66,8 +66,7 @@ impl Plan {
         let (mut line, mut tables) = (Line::command(), Vec::new());
         line.build();
         for (kind, list) in kinds {
-            let (start, known) =
-                (kind.span().start, line.get_subcommands().map(clap::Command::get_name).filter(|&name| name != "help"));
+            let (start, known) = (kind.span().start, line.get_subcommands().map(clap::Command::get_name));
             let misshapen = || (start, Error::Input(SHAPE.into()));
             let list = list.get_ref().as_array().ok_or_else(misshapen)?;
             let command = line
@@ -125,6 +124,14 @@ fn names(error: &Error, Axis { key, arguments, .. }: &Axis) -> bool {
     signs.any(|sign| error.to_string().contains(&sign))
 }
 
+/// The error for a key that is no option.
+fn stray<'a>(key: &str, options: impl Iterator<Item = &'a str>) -> Error {
+    if REGISTRY.iter().flat_map(|model| model.about().keys).any(|known| known.name == key) {
+        return Error::Input(format!("`{key}` is a model's parameter; write set = {{ {key} = ... }}"));
+    }
+    unknown("key", key, options)
+}
+
 /// In the order of the text.
 fn axes<'a>(command: &clap::Command, table: &'a DeTable) -> Result<Vec<Axis<'a>>, Fault> {
     let mut axes = Vec::new();
@@ -132,7 +139,7 @@ fn axes<'a>(command: &clap::Command, table: &'a DeTable) -> Result<Vec<Axis<'a>>
         let (name, start) = (&**key.get_ref(), key.span().start);
         let known = command.get_arguments().filter_map(clap::Arg::get_long);
         let option = command.get_arguments().find(|option| option.get_long() == Some(name));
-        let is_flag = !option.ok_or_else(|| (start, unknown("key", name, known)))?.get_action().takes_values();
+        let is_flag = !option.ok_or_else(|| (start, stray(name, known)))?.get_action().takes_values();
         let settings: Vec<_> = match value.get_ref() {
             DeValue::Table(settings) if name == "set" => {
                 settings.iter().map(|(key, value)| (key, value, format!("--set={}=", key.get_ref()))).collect()

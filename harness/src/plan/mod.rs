@@ -53,6 +53,9 @@ impl Plan {
         self.jobs.retain(|Planned { job, .. }| {
             models.is_empty() || job.case().is_some_and(|case| models.contains(&case.model))
         });
+        let is_wanted =
+            |word: &str| word.strip_prefix("--model=").is_some_and(|name| models.iter().any(|model| model == name));
+        self.holes.retain(|hole| models.is_empty() || hole.subject.split(' ').any(is_wanted));
         Ok(self)
     }
 
@@ -169,7 +172,7 @@ pub struct CheckSpec {
     #[arg(long = "check", value_name = "NAME", value_delimiter = ',')]
     pub checks: Vec<String>,
     /// The relative effect to put up with, such as 0.001 or 0.1%
-    #[arg(long, default_value = "0", value_parser = values::tolerance, allow_negative_numbers = true)]
+    #[arg(long, default_value = "0", value_parser = values::share, allow_negative_numbers = true)]
     pub tolerance: f64,
     /// How long to sample for, while a check is undecided [default: 30s, or no limit with --runs]
     #[arg(long, value_parser = values::budget)]

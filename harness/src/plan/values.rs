@@ -70,13 +70,13 @@ fn logarithmic(text: &str) -> Option<Vec<u64>> {
     (1.0 <= first && first < last && (2..=MAX_TIMES).contains(&count)).then(|| (0..count).map(point).collect())
 }
 
-/// A ratio, or a percentage.
-pub fn tolerance(text: &str) -> Result<f64, String> {
-    let (number, unit) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
-    match number.trim().parse::<f64>() {
-        Ok(number) if number.is_finite() && number >= 0.0 => Ok(number / unit),
-        _ => Err("write a relative effect from 0 up, such as 0.001 or 0.1%".into()),
-    }
+/// A percentage, or a ratio that is not likely to be one without its sign.
+pub fn share(text: &str) -> Result<f64, String> {
+    let (number, unit, most) = text.strip_suffix('%').map_or((text, 1.0, 1.0), |number| (number, 100.0, 1e9));
+    let number = number.trim().parse().ok().filter(|number| (0.0..most).contains(number));
+    number
+        .map(|number| number / unit)
+        .ok_or("write a percentage from 0 up with its sign, or a ratio below 1, such as 5% or 0.05".into())
 }
 
 pub fn budget(text: &str) -> Result<Duration, String> {
@@ -89,12 +89,6 @@ pub fn timeout(text: &str) -> Result<Duration, String> {
     let allowed = Duration::from_millis(10)..=Duration::from_secs(365 * 24 * 3600);
     let timeout = humantime::parse_duration(text).ok().filter(|timeout| allowed.contains(timeout));
     timeout.ok_or("write a time from 10ms to 365days with its unit, such as 30s or 2h".into())
-}
-
-/// A [`tolerance`] that is not likely to be a percentage without its sign.
-pub fn share(text: &str) -> Result<f64, String> {
-    let share = tolerance(text).ok().filter(|&share| share < 1.0 || text.ends_with('%'));
-    share.ok_or("write a percentage from 0 up with its sign, or a ratio below 1, such as 5% or 0.05".into())
 }
 
 pub fn stated(text: &str) -> Result<Stated, String> {
@@ -127,6 +121,6 @@ mod tests {
 
     #[test]
     fn a_tolerance_may_be_a_percentage() {
-        assert_eq!(["0.02", "2%"].map(tolerance), [Ok(0.02), Ok(0.02)]);
+        assert_eq!(["0.02", "2%"].map(share), [Ok(0.02), Ok(0.02)]);
     }
 }

@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 use serde::Deserialize;
 use spincheck_reports::{Estimate, Unreadable};
 
-use super::{Figure, Results, in_file, text};
+use super::{Figure, Results, in_file, pattern, text};
 use crate::{Result, stats};
 
 #[derive(Deserialize)]
@@ -48,14 +48,16 @@ pub fn folder(root: &Path, files: &[PathBuf]) -> Result<Option<Results>> {
             figures.push(found.figure(&full_id).map_err(|error| in_file(&estimates, error))?);
         }
     }
-    Ok((!figures.is_empty()).then(|| Results { figures, ..Results::default() }))
+    Ok((!figures.is_empty()).then(|| Results::new(figures)))
 }
 
 /// A name, on the same line or the one before, and three times with their units.
 static PRINTED: LazyLock<Regex> = LazyLock::new(|| {
     let time = r"([0-9.]+|NaN) (ps|ns|[µμu]s|ms|s)";
-    Regex::new(&format!(r"(?m)^(\S.*?)\s+time: +\[{time} {time} {time}\]")).expect("the pattern is valid")
+    pattern(&format!(r"^(\S.*?)\s+time: +\[{time} {time} {time}\]"))
 });
+/// A line of `--output-format bencher`, which Rust's own benchmarks print too.
+static BENCHER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^test (.+?) +\.\.\. bench: +([0-9,.]+) ns/iter"));
 
 /// One `estimates.json`, or what criterion printed, if a text is either.
 pub fn parse(text: &str) -> Option<Result<Results, Unreadable>> {
@@ -68,10 +70,11 @@ pub fn parse(text: &str) -> Option<Result<Results, Unreadable>> {
         });
         Figure::of_time(&found[1], value, stats::relative_error(Estimate { value, low, high }))
     };
+    let of_bencher =
+        |found: Captures| Figure::of_time(&found[1], found[2].replace(',', "").parse().unwrap_or(f64::NAN), 0.0);
     let figures: Vec<_> = match serde_json::from_str::<Estimates>(text) {
         Ok(estimates) => vec![estimates.figure("the benchmark")],
-        Err(_) => PRINTED.captures_iter(text).map(printed).collect(),
+        Err(_) => PRINTED.captures_iter(text).map(printed).chain(BENCHER.captures_iter(text).map(of_bencher)).collect(),
     };
-    (!figures.is_empty())
-        .then(|| Ok(Results { figures: figures.into_iter().collect::<Result<_, _>>()?, ..Results::default() }))
+    (!figures.is_empty()).then(|| figures.into_iter().collect::<Result<_, _>>().map(Results::new))
 }

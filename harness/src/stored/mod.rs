@@ -3,11 +3,13 @@
 mod criterion;
 mod google;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use spincheck_reports::{MAX_RECORD_BYTES, RECORD, Record, Timing, Unreadable, read_text};
+use regex::Regex;
+use spincheck_reports::{Folder, MAX_RECORD_BYTES, Record, Remark, Timing, Unreadable, read_text};
 
 use crate::{Error, Result, stats};
 
@@ -76,43 +78,75 @@ impl From<Record> for Results {
             names.dedup();
             hardware.insert(format!("{backend} device"), names.join(" and "));
         }
-        Self { figures: record.timings.iter().map(figure).collect(), hardware, record }
+        let figures = Self::new(record.timings.iter().map(figure).collect()).figures;
+        Self { figures, hardware, record }
     }
 }
 
 impl Results {
-    /// Whichever kind a text is.
+    /// Whichever kind a text is, with or without colours.
     pub fn parse(text: &str) -> Result<Self, Unreadable> {
         match Record::parse(text) {
             Err(foreign @ Unreadable::Foreign(_)) => {
-                google::parse(text).or_else(|| criterion::parse(text)).unwrap_or(Err(foreign))
+                let text = strip_ansi_escapes::strip_str(text);
+                google::parse(&text).or_else(|| criterion::parse(&text)).unwrap_or(Err(foreign))
             }
             record => record.map(Self::from),
         }
     }
 
-    /// How its hardware differs from another's, if it is known to.
-    pub fn other_hardware(&self, other: &Self) -> Option<String> {
-        let differs = |(part, own): (&String, &String)| {
-            other
-                .hardware
-                .get(part)
-                .filter(|theirs| *theirs != own)
-                .map(|theirs| format!("the {part} is {own} in one and {theirs} in the other"))
-        };
-        self.hardware.iter().find_map(differs)
+    /// Figures of one name are told apart by their order.
+    fn new(mut figures: Vec<Figure>) -> Self {
+        let mut counts = HashMap::new();
+        for figure in &mut figures {
+            if let count @ 2.. = *counts.entry(figure.name.clone()).and_modify(|count| *count += 1).or_insert(1) {
+                figure.name += &format!(" (number {count})");
+            }
+        }
+        Self { figures, ..Self::default() }
     }
+}
+
+/// Whether a text has the marks of a program that times itself, and runs for as long as that takes.
+pub fn is_self_timed(text: &str) -> bool {
+    static MARKS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#""(updates_per_s|real_time)"|time: +\[|Time +CPU +Iterations|iterations,real_time| bench: .* ns/iter|updates/s +95% interval"#,
+        )
+    });
+    MARKS.is_match(text)
+}
+
+/// Refuses results from different hardware, with some `advice`.
+pub fn check_hardware<'a>(all: impl IntoIterator<Item = &'a (PathBuf, Results)>, advice: &str) -> Result<()> {
+    let mut known = HashMap::new();
+    for (file, results) in all {
+        for (part, own) in &results.hardware {
+            let (first, theirs) = *known.entry(part).or_insert((file, own));
+            if theirs != own {
+                let files = format!("{} and {}", first.display(), file.display());
+                let how = format!("the {part} is {theirs} in one and {own} in the other");
+                return Err(Error::Input(format!("{files} come from different hardware: {how}; {advice}")));
+            }
+        }
+    }
+    Ok(())
 }
 
 pub fn in_file(path: &Path, cause: impl Display) -> Error {
     Error::Input(format!("{}: {cause}", path.display()))
 }
 
+/// In which ^ and $ are the ends of a line.
+fn pattern(text: &str) -> Regex {
+    Regex::new(&format!("(?mR){text}")).expect("the pattern is valid")
+}
+
 fn text(path: &Path) -> Result<String> {
     read_text(path, MAX_RECORD_BYTES).map_err(|error| in_file(path, error))
 }
 
-/// A file, or the JSON files in and below a folder. A record stands for all the files beside it.
+/// A file, or the JSON files in and below a folder. Those that only repeat a record are left out.
 fn files(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
@@ -125,9 +159,7 @@ fn files(path: &Path) -> Result<Vec<PathBuf>> {
         let file = entry.map_err(|error| in_file(path, error))?.into_path();
         if number == MAX_ENTRIES {
             return Err(in_file(path, format!("it has over {MAX_ENTRIES} entries; name a folder within it")));
-        } else if file.extension().is_some_and(|kind| kind == "json")
-            && (file.ends_with(RECORD) || !file.with_file_name(RECORD).exists())
-        {
+        } else if file.extension().is_some_and(|kind| kind == "json") && !Folder::is_derived(&file) {
             files.push(file);
         }
     }
@@ -135,11 +167,17 @@ fn files(path: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// The records in a file or a folder, each with its file.
-pub fn records(path: &Path) -> Result<Vec<(PathBuf, Record)>> {
+pub fn records(path: &Path) -> Result<Vec<(PathBuf, Results)>> {
     let read = |file: PathBuf| {
-        Record::parse(&text(&file)?).map_err(|error| in_file(&file, error)).map(|record| (file, record))
+        Record::parse(&text(&file)?).map_err(|error| in_file(&file, error)).map(|record| (file, record.into()))
     };
     files(path)?.into_iter().map(read).collect()
+}
+
+/// The warning for a record that is unfinished.
+pub fn unfinished((file, results): &(PathBuf, Results)) -> Option<Remark> {
+    let left = results.record.unfinished.as_ref()?;
+    Some(Remark::new(file.display(), format!("its run is unfinished, after {} of {} steps", left.done, left.steps)))
 }
 
 /// The same, of any kind.
@@ -150,7 +188,7 @@ pub fn results(path: &Path) -> Result<Vec<(PathBuf, Results)>> {
     }
     let refuse = |file: &Path, error| match error {
         Unreadable::Foreign(_) => {
-            in_file(file, format!("{error}. Nor is it criterion's output, or Google Benchmark's JSON"))
+            in_file(file, format!("{error}. Nor is it the output of criterion or Google Benchmark"))
         }
         _ => in_file(file, error),
     };

@@ -42,7 +42,8 @@ pub(super) fn report(record: &Record) -> Option<String> {
     ];
     let mut report = Report::new("spincheck");
     report.add_test_suites(suites.into_iter().filter(|suite| !suite.test_cases.is_empty()));
-    (!report.test_suites.is_empty()).then(|| report.to_string().expect("a string takes any text"))
+    (!report.test_suites.is_empty())
+        .then(|| crate::xml::writable(&report.to_string().expect("a string takes any text")))
 }
 
 fn suite(title: &str, tests: impl Iterator<Item = (String, TestCaseStatus, String)>) -> TestSuite {

@@ -4,7 +4,7 @@ use std::io;
 
 use plotters::prelude::IntoLogRange;
 
-use super::plot::{Chart, Line, Plot, Ticks, decades, padded};
+use super::plot::{Chart, Line, Plot, TIME, Ticks, decades, padded};
 use crate::tables::grouped;
 use crate::{Case, Check, Curve, Estimate, Expected, Profile, Record, Series, Timing, Verdict, generators};
 
@@ -90,7 +90,7 @@ pub(super) fn series(series: &Series) -> io::Result<Vec<Chart>> {
         let points = indices.filter_map(|index| Some((series.t[index] as f64, point(curve, index)?))).collect();
         let title = format!("{name}: {}, {}", series.case.physics(), series.case.systems());
         let lines = vec![Line { name: device(&series.case), colour: 0, points, joined: true }];
-        let plot = Plot { title, x_label: "t".into(), y_label: name.clone(), lines };
+        let plot = Plot { title, x_label: TIME.into(), y_label: name.clone(), lines };
         if plot.lines[0].points.len() < 2 {
             continue;
         }
@@ -111,7 +111,7 @@ pub(super) fn profiles(series: &Series) -> io::Result<Option<Chart>> {
     };
     let title = format!("density profile: {}, {}", series.case.physics(), series.case.systems());
     let lines: Vec<_> = series.profiles.iter().enumerate().map(line).filter(|line| line.points.len() > 1).collect();
-    let plot = Plot { title, x_label: "layer".into(), y_label: "density".into(), lines };
+    let plot = Plot { title, x_label: "layer".into(), y_label: "particles per site".into(), lines };
     let (x, y) = plot.extent();
     (!plot.lines.is_empty()).then(|| plot.draw(x, padded(y))).transpose()
 }

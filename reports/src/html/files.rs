@@ -25,9 +25,7 @@ pub(super) fn of(number: usize, chart: &Chart) -> askama::Result<(String, String
         .legend
         .iter()
         .flat_map(|(colour, name)| [colour.as_str()].into_iter().chain(std::iter::repeat("none")).zip(lines(name)));
-    // XML has no way to write these.
-    let is_forbidden = |letter: char| letter.is_control() && letter != '\n';
     let title = lines(&chart.title);
     let file = File { chart, top: 16 * title.len() + 6, title, legend: legend.collect() };
-    Ok((format!("{number:03}-{}.svg", slug(&chart.title)), file.render()?.replace(is_forbidden, " ")))
+    Ok((format!("{number:03}-{}.svg", slug(&chart.title)), crate::xml::writable(&file.render()?)))
 }

@@ -4,7 +4,7 @@ use std::io;
 
 use plotters::prelude::IntoLogRange;
 
-use super::plot::{Chart, Line, Plot, decades, heat_map, padded};
+use super::plot::{Chart, Line, Plot, TIME, decades, heat_map, padded};
 use crate::tables::grouped;
 use crate::tradeoff::{self, Tradeoff};
 use crate::{Check, Estimate, Measured, Part, Record, Verdict};
@@ -106,7 +106,7 @@ fn bias_against_tile(record: &Record) -> io::Result<Vec<Chart>> {
         if !lines.is_empty() {
             let plot = Plot {
                 title: format!("Bias against the tile, in {title}"),
-                x_label: "tile".into(),
+                x_label: "edge of a tile, sites".into(),
                 y_label: "relative bias, or its bound".into(),
                 lines,
             };
@@ -143,7 +143,7 @@ fn curves(check: &Check) -> io::Result<Vec<Chart>> {
             vec![line("measured less true, with the check's intervals", 1, &|part| part.effect.unwrap_or_default())];
         for (y_label, lines) in [(quantity.clone(), values), (format!("residual of {quantity}"), residuals)] {
             let plot =
-                Plot { title: format!("{y_label}: {}", check.case.physics()), x_label: "t".into(), y_label, lines };
+                Plot { title: format!("{y_label}: {}", check.case.physics()), x_label: TIME.into(), y_label, lines };
             let (x, y) = plot.extent();
             charts.push(plot.draw((x.start / 1.2..x.end * 1.2).log_scale(), padded(y.start.min(0.0)..y.end.max(0.0)))?);
         }

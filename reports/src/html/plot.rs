@@ -20,6 +20,8 @@ pub(super) const COLOURS: [RGBColor; 8] = [
     RGBColor(190, 178, 30),
     RGBColor(110, 110, 110),
 ];
+/// The label of an axis of simulated time.
+pub(super) const TIME: &str = "t, Monte Carlo steps";
 /// Legible on a light page and on a dark one.
 const INK: RGBColor = RGBColor(128, 128, 128);
 
@@ -99,12 +101,21 @@ impl Plot {
         Y: AsRangedCoord<Value = f64, CoordDescType: ValueFormatter<f64>>,
     {
         let colour = |line: &Line| COLOURS[line.colour % COLOURS.len()];
+        let (x, y): (X::CoordDescType, Y::CoordDescType) = (x.into(), y.into());
+        // Plotters would look for ticks without end.
+        if ![x.range(), y.range()].iter().all(|range| (range.end - range.start).is_finite()) {
+            return Ok(Chart {
+                title: format!("{}: off any scale", self.title),
+                svg: String::new(),
+                legend: Vec::new(),
+            });
+        }
         let mut svg = String::new();
         let mut paint = |x, y| -> Result<(), DrawingAreaErrorKind<io::Error>> {
             let area = SVGBackend::with_string(&mut svg, (540, 330)).into_drawing_area();
             let mut builder = ChartBuilder::on(&area);
             builder.margin(10).margin_right(24).x_label_area_size(42).y_label_area_size(68);
-            let mut chart = builder.build_cartesian_2d::<X, Y>(x, y)?;
+            let mut chart = builder.build_cartesian_2d::<X::CoordDescType, Y::CoordDescType>(x, y)?;
             let font = ("sans-serif", 16).into_font().color(&INK);
             let mut mesh = chart.configure_mesh();
             mesh.x_desc(&self.x_label).y_desc(&self.y_label).x_label_formatter(&tick).y_label_formatter(&tick);

@@ -112,7 +112,7 @@ impl Record {
 /// A run that can go on. A step is one job on one device.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Unfinished {
-    /// A digest of the jobs and the options.
+    /// A digest of the jobs, the options and the program.
     pub plan: String,
     /// The seed of the jobs that name none.
     pub seed: u64,
