@@ -65,6 +65,12 @@ fn a_slowdown_must_exceed_what_processes_vary_by() {
     let crowded =
         |new: &mut Record| new.timings[0] = Timing { interference: Some(0.4), ..sample(&[0.6]).timings.remove(0) };
     assert_eq!(after(crowded, "").status, 3);
+    let with_ceiling = |speed, ceiling_words_per_s| {
+        let timings = vec![Timing { ceiling_words_per_s, ..sample(&[speed]).timings.remove(0) }];
+        [(RECORD, Record { timings, ..sample(&[]) }.json())]
+    };
+    let news = [with_ceiling(0.6, 1e9), with_ceiling(0.6, 0.7e9), with_ceiling(1.0, 1.4e9)];
+    assert_eq!(news.map(|new| gate([&with_ceiling(1.0, 1e9), &new], "").status), [1, 3, 3]);
 }
 
 #[test]

@@ -25,6 +25,12 @@ fn source(found: &StreamTest) -> String {
     found.rng.clone() + &streams + &found.seed.map(|seed| format!(", seed {seed}")).unwrap_or_default()
 }
 
+/// The same, but without a seed that all the tests of a record share.
+fn short_source(record: &Record) -> impl Fn(&StreamTest) -> String + Copy {
+    let is_shared = record.streams.iter().all(|found| found.seed == record.streams[0].seed);
+    move |found| source(&StreamTest { seed: found.seed.filter(|_| !is_shared), ..found.clone() })
+}
+
 /// For each source, what it fails of each kind.
 pub(crate) fn summary(record: &Record) -> Table {
     let row = |(source, tests): (String, Vec<&StreamTest>)| {
@@ -48,7 +54,7 @@ pub(crate) fn summary(record: &Record) -> Table {
         ])
     };
     let header = ["generator", "fails the battery", "fails across streams", "biases the physics"];
-    Table::of_rows("Generators", &header, grouped(&record.streams, source).into_iter().map(row))
+    Table::of_rows("Generators", &header, grouped(&record.streams, short_source(record)).into_iter().map(row))
 }
 
 /// For each group of tests, every source against every test.
@@ -68,7 +74,7 @@ pub(crate) fn grids(record: &Record) -> Vec<Table> {
             Row::toned([(source, "")].into_iter().chain(columns.iter().map(|name| of_column(name).unwrap_or_default())))
         };
         let header: Vec<_> = ["generator"].into_iter().chain(columns.iter().map(String::as_str)).collect();
-        Table::of_rows(title, &header, grouped(tests, source).into_iter().map(row))
+        Table::of_rows(title, &header, grouped(tests, short_source(record)).into_iter().map(row))
     };
     grouped(&record.streams, |found| format!("Grid of {}", found.group.title())).into_iter().map(table).collect()
 }

@@ -66,7 +66,7 @@ pub(crate) fn grid(record: &Record) -> Table {
     kinds.sort_by_key(|(_, cases)| (&cases[0].model, cases[0].known_flaw.is_some()));
     let columns: Vec<_> = backends.iter().flat_map(|name| [format!("{name}, updates/ns"), "checks".into()]).collect();
     let header: Vec<_> = ["model", "scheme"].into_iter().chain(columns.iter().map(String::as_str)).collect();
-    Table::of_rows("Best speed and worst verdict", &header, kinds.into_iter().map(row))
+    Table::of_rows("Best speed and worst verdict", &header, kinds.into_iter().map(row)).without_empty_columns()
 }
 
 /// Another generator stands in only where the default was not timed.

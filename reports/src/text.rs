@@ -38,7 +38,9 @@ pub fn text(record: &Record) -> String {
         .flat_map(|matrix| &matrix.pictures);
     blocks.extend(pictures.map(|Picture { title, rows, .. }| format!("{title}\n {}\n", rows.join("\n "))));
     blocks.extend(tradeoff::of(record).iter().map(|choice| choice.sentence() + "\n"));
-    let seed = record.checks.first().map(|check| format!("Seed {}.", check.case.seed));
+    let seeds =
+        record.checks.iter().map(|check| check.case.seed).chain(record.streams.iter().filter_map(|found| found.seed));
+    let seed = seeds.take(1).map(|seed| format!("Seed {seed}."));
     let sentences: Vec<_> = overview::sentences(record).into_iter().map(|(sentence, _)| sentence).chain(seed).collect();
     blocks.extend((!sentences.is_empty()).then(|| sentences.join(" ") + "\n"));
     blocks.join("\n")

@@ -11,12 +11,16 @@ use crate::stats::{PROCESS_NOISE, errors_for};
 use crate::stored::{self, Figure, Results};
 use crate::{Error, Result};
 
-/// From so many cases on, those that got faster show the noise too. Beyond `MOST_SHOWN`, they show a real gain.
+/// From so many cases of one backend on, those that got faster show the noise too. Beyond `MOST_SHOWN`, they show a real gain.
 const CASES_TO_SHOW: usize = 6;
 const MOST_SHOWN: f64 = 0.05;
 /// The logarithm of a time may rise by so much for each share of the CPU that others take, since threads wait for each
 /// other.
 const CROWDING: f64 = 3.0;
+/// The neighbours of a virtual machine show only in its ceiling. Where that moved by more than its own noise, a case
+/// may have moved so many times as far.
+const CEILING_NOISE: f64 = 0.05;
+const CEILING_LEVER: f64 = 2.5;
 /// The chance that a slowdown just beyond the threshold passes.
 const MISS: f64 = 0.05;
 
@@ -90,13 +94,21 @@ impl Matched<'_> {
         self.0.iter().map(variance).sum::<f64>().sqrt()
     }
 
+    /// How much slower the machine alone may have made the new side, and how much faster.
+    fn machine_bounds(&self) -> [f64; 2] {
+        let ([before, after], ceilings) =
+            (self.means(|figure| figure.interference), self.means(|figure| figure.ceiling.unwrap_or(f64::NAN).ln()));
+        [1.0, -1.0].map(|sign| {
+            let fall = sign * (ceilings[0] - ceilings[1]) - CEILING_NOISE;
+            (sign * CROWDING * (after - before)).max(CEILING_LEVER * fall).max(0.0)
+        })
+    }
+
     fn judge(&self, error: f64, alpha: f64, terms: &Terms) -> Gate {
-        let (value, threshold, [before, after]) =
-            (self.change(), terms.threshold.ln_1p(), self.means(|figure| figure.interference));
+        let (value, threshold, [slower, faster]) = (self.change(), terms.threshold.ln_1p(), self.machine_bounds());
         // A measurement does not vary from itself.
-        let (error, crowding) = (if self.0[0] == self.0[1] { 0.0 } else { error }, CROWDING * (after - before));
-        let low = value - errors_for(alpha) * error - crowding.max(0.0);
-        let high = value + errors_for(MISS) * error - crowding.min(0.0);
+        let error = if self.0[0] == self.0[1] { 0.0 } else { error };
+        let (low, high) = (value - errors_for(alpha) * error - slower, value + errors_for(MISS) * error + faster);
         let outcome = match (low > threshold, high <= threshold) {
             (true, _) => Outcome::Regression,
             (_, true) => Outcome::Pass,
@@ -105,8 +117,8 @@ impl Matched<'_> {
         let figures = self.means(|figure| figure.value.ln()).map(f64::exp);
         let mut gate = terms.of_speed(self.0[0][0], figures, outcome, Some(Estimate { value, low, high }));
         if outcome == Outcome::Inconclusive {
-            gate.reason += if crowding.abs() > error {
-                "; the machine was busier on one side"
+            gate.reason += if slower.max(faster) > error {
+                "; the machine was busier on one side, or its ceiling lower"
             } else {
                 "; more records would tell"
             };
@@ -138,13 +150,16 @@ pub fn gate_records(records: &Records, terms: &Terms) -> Result<Record> {
     let mut news: HashMap<_, _> = cases(&new).into_iter().collect();
     let matched: Vec<_> =
         cases(&base).into_iter().filter_map(|(name, figures)| Some(Matched([figures, news.remove(&name)?]))).collect();
-    // One normal value in six lies over a standard deviation below the mean.
-    let shown = -Data::new(matched.iter().map(Matched::change).collect::<Vec<_>>()).quantile(0.16);
-    let shown = if matched.len() < CASES_TO_SHOW { 0.0 } else { shown.min(MOST_SHOWN) };
-    let judge =
-        |case: &Matched| case.judge(case.error(records.noise).max(shown), terms.alpha / matched.len() as f64, terms);
+    let alpha = terms.alpha / matched.len() as f64;
+    let judge_all = |(_, cases): (String, Vec<&Matched>)| {
+        // One normal value in six lies over a standard deviation below the mean.
+        let shown = -Data::new(cases.iter().map(|case| case.change()).collect::<Vec<_>>()).quantile(0.16);
+        let shown = if cases.len() < CASES_TO_SHOW { 0.0 } else { shown.min(MOST_SHOWN) };
+        cases.iter().map(|case| case.judge(case.error(records.noise).max(shown), alpha, terms)).collect::<Vec<_>>()
+    };
+    let speeds = grouped(&matched, |case| case.0[0][0].backend.clone()).into_iter().flat_map(judge_all);
     let (others, cautions) = changes::between(&base, &new);
-    let mut record = terms.record(matched.iter().map(judge).chain(others).collect(), [warnings, cautions].concat());
+    let mut record = terms.record(speeds.chain(others).collect(), [warnings, cautions].concat());
     record.failures = changes::failures(&base, &new);
     let mut added: Vec<_> = news.into_keys().collect();
     added.sort();

@@ -19,7 +19,7 @@ const SAMPLES: u32 = 21;
 const MIN_SAMPLES: usize = 9;
 /// A card takes so long to show its power. A shorter budget has no time for that.
 const POWER_TIME: Duration = Duration::from_secs(1);
-const CEILING_BUDGET: Duration = Duration::from_millis(200);
+const CEILING_BUDGET: Duration = Duration::from_millis(120);
 
 #[derive(Clone)]
 pub struct Bench {
@@ -32,6 +32,8 @@ pub struct Ceilings(HashMap<(Backend, usize, Tuning, String), f64>);
 
 impl Ceilings {
     fn of(&mut self, device: &Device, &Case { tuning, rng, .. }: &Case) -> Result<f64> {
+        // A CPU that is shared changes from one case to the next.
+        self.0.retain(|key, _| key.0 != Backend::Cpu);
         Ok(match self.0.entry((device.backend, device.index, tuning, crate::rng::name(rng))) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(unknown) => {

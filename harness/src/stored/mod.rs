@@ -32,6 +32,10 @@ pub struct Figure {
     pub error: f64,
     /// The share of the CPU that others are known to have taken.
     pub interference: f64,
+    /// What the device did at the time with a fixed piece of work, if that is known: the higher the better.
+    pub ceiling: Option<f64>,
+    /// Where it ran, if that is known.
+    pub backend: String,
 }
 
 impl Figure {
@@ -68,6 +72,8 @@ impl From<Record> for Results {
             value: timing.updates_per_s.value,
             error: stats::error_within(timing),
             interference: stats::interference(timing),
+            ceiling: Some(timing.ceiling_words_per_s).filter(|&rate| rate > 0.0),
+            backend: timing.case.backend.clone(),
         };
         let mut hardware = BTreeMap::from([("CPU".to_string(), record.machine.cpu.clone())]);
         let cores = record.machine.devices.iter().filter(|device| device.backend == "cpu");
