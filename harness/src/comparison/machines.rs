@@ -66,12 +66,15 @@ fn fastest<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Option<&'a Entry
 }
 
 impl Contest {
-    /// The last part of each path that says something, or the whole where those are alike.
+    /// The last part of the paths that tells them all apart, or else the whole of each.
     fn labels(&self) -> Vec<String> {
-        let last = |path: &PathBuf| path.iter().rfind(|part| *part != RECORD).unwrap_or_default().display().to_string();
-        let short: Vec<_> = self.paths.iter().map(last).collect();
-        let are_distinct = short.iter().collect::<HashSet<_>>().len() == short.len();
-        if are_distinct { short } else { self.paths.iter().map(|path| path.display().to_string()).collect() }
+        let part = |path: &PathBuf, back| {
+            Some(path.iter().rev().filter(|part| *part != RECORD).nth(back)?.display().to_string())
+        };
+        let mut levels =
+            (0..).map_while(|back| self.paths.iter().map(|path| part(path, back)).collect::<Option<Vec<_>>>());
+        let distinct = levels.find(|parts| parts.iter().collect::<HashSet<_>>().len() == parts.len());
+        distinct.unwrap_or_else(|| self.paths.iter().map(|path| path.display().to_string()).collect())
     }
 
     /// The latest timing of each of a machine's cases, on hardware.

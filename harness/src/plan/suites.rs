@@ -13,7 +13,7 @@ const CALIBRATION: &str = include_str!("../../suites/calibration.toml");
 /// A built-in plan.
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
 pub enum Suite {
-    /// Every model, timed and checked, in about a minute on two cores
+    /// Every model, timed and checked, in about 90 seconds on two cores
     Quick,
     /// That, and longer timings of every scheme at larger sizes, for comparing hardware
     Standard,
