@@ -108,7 +108,10 @@ impl Run {
             let outcome =
                 worker.take().map_or_else(|| Worker::start(&order()), Ok).and_then(|worker| worker.finish(step));
             match outcome {
-                Ok((found, still)) => (record.absorb(found), worker = Some(still)).0,
+                Ok((found, still)) => {
+                    record.absorb(found);
+                    worker = Some(still);
+                }
                 Err(why) => record.failures.push(Remark::new(&step.subject, why)),
             }
             left.done += 1;

@@ -97,7 +97,10 @@ impl Plan {
             }
             let cell: Vec<_> = [kind].into_iter().chain(cell.into_iter().flatten()).collect();
             match job(&cell) {
-                Ok(planned) => (self.jobs.push(planned), served.extend(cell)).0,
+                Ok(planned) => {
+                    self.jobs.push(planned);
+                    served.extend(cell);
+                }
                 Err(error) => refused.push((cell, error)),
             }
         }
