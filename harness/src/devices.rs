@@ -42,13 +42,12 @@ impl Pool {
 
     /// An empty record that describes the pool.
     pub fn record(&self) -> Record {
-        let remark = |subject: String, reason: String| Remark { subject, reason };
         let unreached = machine::gpu_on_bus().filter(|_| self.complete && !self.reaches_gpu()).map(|maker| {
             let reason = "this machine has one, but neither CUDA nor wgpu reaches it; `spincheck devices` says why";
-            remark(format!("{maker} GPU NOT USED"), reason.into())
+            Remark::new(format!("{maker} GPU NOT USED"), reason)
         });
         Record {
-            skipped: self.absent.iter().map(|(backend, why)| remark(backend.to_string(), why.to_string())).collect(),
+            skipped: self.absent.iter().map(|(backend, why)| Remark::new(backend, why)).collect(),
             warnings: unreached.into_iter().collect(),
             ..machine::record(&self.devices)
         }

@@ -24,11 +24,16 @@ impl Gate {
     }
 }
 
+fn worst_first(record: &Record) -> Vec<&Gate> {
+    let mut gates: Vec<_> = record.gates.iter().collect();
+    gates.sort_by_key(|gate| std::cmp::Reverse((gate.counts_as, gate.outcome)));
+    gates
+}
+
 /// Every speed, and whatever else has changed, from the worst on.
 pub(crate) fn table(record: &Record) -> Table {
-    let mut gates: Vec<_> =
-        record.gates.iter().filter(|gate| gate.aspect == Aspect::Speed || gate.outcome != Outcome::Pass).collect();
-    gates.sort_by_key(|gate| std::cmp::Reverse((gate.counts_as, gate.outcome)));
+    let mut gates = worst_first(record);
+    gates.retain(|gate| gate.aspect == Aspect::Speed || gate.outcome != Outcome::Pass);
     let row = |gate: &Gate| {
         let [base, new] = gate
             .figures
@@ -45,9 +50,8 @@ pub(crate) fn table(record: &Record) -> Table {
 
 /// The same in a sentence, with its tone.
 pub(crate) fn sentence(record: &Record) -> Option<(String, &'static str)> {
-    let worst = record.gates.iter().map(|gate| gate.counts_as).max()?;
-    let mut gates: Vec<_> = record.gates.iter().collect();
-    gates.sort_by_key(|gate| std::cmp::Reverse((gate.counts_as, gate.outcome)));
+    let gates = worst_first(record);
+    let worst = gates.first()?.counts_as;
     let counts: Vec<_> = gates
         .chunk_by(|a, b| a.label() == b.label())
         .map(|alike| format!("{} {}", alike.len(), alike[0].label()))

@@ -160,8 +160,6 @@ pub fn compare(contest: &Contest) -> Result<Record> {
             let stated = |figures: &BTreeMap<String, f64>| {
                 figures.get(&format!("{}:{backend}", labels[*machine])).or(figures.get(&labels[*machine])).copied()
             };
-            let per_step: Vec<_> =
-                timing.samples_s.iter().zip(&timing.sample_steps).map(|(seconds, steps)| seconds / steps).collect();
             record.standings.push(Standing {
                 machine: labels[*machine].clone(),
                 case: timing.case.clone(),
@@ -171,7 +169,8 @@ pub fn compare(contest: &Contest) -> Result<Record> {
                 over_first_best: over(find(0, None).filter(|_| is_best), "best", format!("the best of {}", labels[0])),
                 over_cpu: over(find(*machine, Some("cpu")), backend, "its own CPU".into()),
                 job_steps: contest.steps,
-                job_s: Some(contest.steps as f64 * Data::new(per_step).median()).filter(|seconds| seconds.is_finite()),
+                job_s: Some(contest.steps as f64 * Data::new(timing.seconds_per_step()).median())
+                    .filter(|seconds| seconds.is_finite()),
                 share_of_ceiling: timing.share_of_ceiling,
                 updates_per_joule: stated(&watts).or(timing.watts).map(|watts| timing.updates_per_s.value / watts),
                 watts_are_stated: stated(&watts).is_some(),

@@ -45,7 +45,7 @@ struct Tally {
     names: [String; 2],
     pairs: Vec<[f64; 2]>,
     logarithms: Vec<f64>,
-    found: Option<Paired>,
+    outcome: Outcome,
 }
 
 impl Commands {
@@ -105,7 +105,7 @@ impl Commands {
                 names: [old.name.clone(), like.name.clone()],
                 pairs: vec![],
                 logarithms: vec![],
-                found: None,
+                outcome: Outcome::Inconclusive,
             })
         };
         let tallies: Vec<_> = new.figures.iter().filter_map(tally).collect();
@@ -139,7 +139,7 @@ fn matched(metric: &Regex, text: &str) -> Result<f64, String> {
 
 impl Tally {
     fn is_open(&self) -> bool {
-        self.found.as_ref().is_none_or(|found| found.outcome == Outcome::Inconclusive)
+        self.outcome == Outcome::Inconclusive
     }
 
     fn gate(self, terms: &Terms, alpha: f64, seconds_per_pair: f64) -> Gate {
@@ -194,7 +194,7 @@ pub fn gate_commands(commands: &Commands, terms: &Terms, mut progress: impl FnMu
             tally.logarithms.push(new.log_time() - base.log_time());
             // Each look sorts all the pairs, so they get rarer as those get many.
             if count.is_multiple_of(1 + count / 256) {
-                tally.found = Some(Paired::judge(&tally.logarithms, terms.threshold.ln_1p(), alpha));
+                tally.outcome = Paired::judge(&tally.logarithms, terms.threshold.ln_1p(), alpha).outcome;
             }
         }
     }

@@ -27,8 +27,8 @@ pub fn interference(timing: &Timing) -> f64 {
 /// The relative error of a timing within its process. A busy machine adds to it. So does a drift, since the figure then
 /// depends on the steps that happened to be timed.
 pub fn error_within(timing: &Timing) -> f64 {
-    let per_step = || timing.samples_s.iter().zip(&timing.sample_steps).map(|(seconds, steps)| seconds / steps);
-    let drift = per_step().next().zip(per_step().next_back()).map(|(first, last)| (last / first).ln());
+    let per_step = timing.seconds_per_step();
+    let drift = per_step.first().zip(per_step.last()).map(|(first, last)| (last / first).ln());
     let drift = drift.filter(|drift| timing.drifting && drift.is_finite()).unwrap_or_default();
     relative_error(timing.updates_per_s).hypot(interference(timing) / 4.0).hypot(drift)
 }

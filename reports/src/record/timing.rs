@@ -48,6 +48,13 @@ pub struct Timing {
     pub proofs: Vec<Proof>,
 }
 
+impl Timing {
+    /// The time of one step in each sample, in their order.
+    pub fn seconds_per_step(&self) -> Vec<f64> {
+        self.samples_s.iter().zip(&self.sample_steps).map(|(seconds, steps)| seconds / steps).collect()
+    }
+}
+
 /// Where the time of a `bench` job went. Only `sampling` enters the figure.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs)]
