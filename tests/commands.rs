@@ -27,7 +27,7 @@ fn run_times_and_checks_every_model_on_every_device_and_writes_the_report() {
     let record: Record = serde_json::from_str(&read("record.json")).unwrap();
 
     let present: BTreeSet<_> = GPUS.iter().map(|device| device.backend.to_string()).chain(["cpu".into()]).collect();
-    for about in spincheck_models::REGISTRY.iter().map(|model| model.about()) {
+    for about in spincheck_models::models().iter().map(|model| model.about()) {
         let timed = record.timings.iter().map(|timing| &timing.case).filter(|case| case.model == about.name);
         assert_eq!(timed.map(|case| case.backend.clone()).collect::<BTreeSet<_>>(), present);
         let matrix = about.is_enumerable.then_some(&"transition-matrix");

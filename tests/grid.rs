@@ -1,7 +1,7 @@
 //! The site-picking traversal in one, two and three dimensions.
 
 use spincheck_kernels::backend::{Cpu, Engine};
-use spincheck_kernels::grid::{Clock, Grid, Scheme, Spec, Stencil};
+use spincheck_kernels::grid::{Clock, Grid, Relabel, Scheme, Spec, Stencil};
 use spincheck_kernels::rng::{Rng, Seed};
 use spincheck_kernels::rule::{Neighbours, Proposal, Rule};
 use spincheck_kernels::{Result, Word};
@@ -67,6 +67,46 @@ fn assert_one_trajectory<const D: usize>(size: [u32; D]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Five states, whose changes tell every neighbour from every other.
+pub struct Crooked;
+
+impl<const D: usize> Relabel<D> for Crooked {
+    const STATES: u32 = 5;
+
+    fn chances(&self) -> Vec<f64> {
+        vec![0.0, 1.0, 0.3, 0.7]
+    }
+
+    fn class<W: Word>(&self, old: W, new: W, neighbours: Neighbours<W, D>) -> W {
+        (neighbours.as_flattened().iter().fold(old + new * 3, |mixed, &neighbour| mixed * 5 + neighbour) >> 1) & 3
+    }
+}
+
+fn assert_labels_have_one_trajectory<const D: usize>(size: [u32; D]) -> Result<()> {
+    for scheme in SCHEMES {
+        let run = |engine| -> Result<Vec<u32>> {
+            let spec = Spec { size, runs: 3, scheme, stencil: Stencil::Label, rng: Rng::philox(Seed(1)) };
+            let mut grid = Grid::of_labels(Crooked, spec, true, engine)?;
+            grid.advance(3)?;
+            let bits = grid.snapshot()?;
+            Ok((0..bits.rows()).flat_map(|row| bits.labels(2, row).take(size[0] as usize)).collect())
+        };
+        let labels = run(cpu()?)?;
+        assert_eq!((labels.iter().min(), labels.iter().max()), (Some(&0), Some(&4)));
+        for (name, gpu) in open_gpus() {
+            assert!(run(Engine::Gpu(gpu))? == labels, "{scheme} on {name}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn labels_have_one_trajectory_in_each_dimension() -> Result<()> {
+    assert_labels_have_one_trajectory([72])?;
+    assert_labels_have_one_trajectory([40, 16])?;
+    assert_labels_have_one_trajectory([40, 8, 16])
 }
 
 #[test]

@@ -8,11 +8,13 @@ use spincheck_kernels::Result;
 use spincheck_kernels::backend::{Buffer, Engine, Gpu, Launch, Limits, Program, nvrtc};
 use spincheck_kernels::ceiling::Generator;
 use spincheck_kernels::front::Front;
+use spincheck_kernels::grid::{Grid, Scheme, Spec, Stencil};
 use spincheck_kernels::record::{Kernel, WgslFeatures};
 use spincheck_kernels::rng::{Algorithm, Rng, Seed};
 use spincheck_models::Params;
 
 use crate::equipment::skip;
+use crate::grid::Crooked;
 
 /// A large GPU that only keeps the kernels it is given.
 struct Collector(Rc<RefCell<Vec<Kernel>>>);
@@ -100,6 +102,11 @@ fn kernels() -> Result<Vec<Kernel>> {
             Rng::philox(Seed(1)),
             1,
         )?;
+    }
+    let tiles = Scheme::Tiled { tile: 8, random_origin: true, random_order: true, single_hits: false };
+    for scheme in [Scheme::Exact, tiles, Scheme::TwoLayer { tile: 16, inner: 4, random_origin: true }] {
+        let spec = Spec { size: [32; 2], runs: 3, scheme, stencil: Stencil::Label, rng: Rng::philox(Seed(1)) };
+        Grid::of_labels(Crooked, spec, true, engine())?;
     }
     // The collector's zeros read as a front whose earliest site is later than any time.
     for (edge, slabs) in [(26, 1), (1024, 2)] {

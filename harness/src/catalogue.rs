@@ -1,7 +1,7 @@
 //! What `list` shows.
 
 use spincheck_kernels::rng::{Algorithm, Rng, Seed};
-use spincheck_models::{Key, REGISTRY, SchemeEntry};
+use spincheck_models::{Key, SchemeEntry};
 use spincheck_reports::{Entry, Model};
 use strum::VariantArray;
 
@@ -22,11 +22,11 @@ pub fn models() -> Vec<Model> {
         name: about.name.into(),
         summary: about.summary.into(),
         keys: about.keys.iter().map(key).collect(),
-        schemes: about.schemes.iter().map(scheme).collect(),
+        schemes: about.all_schemes().iter().map(scheme).collect(),
         observables: about.observables.iter().map(|&name| name.into()).collect(),
         checks: check_names(about).map(String::from).collect(),
     };
-    REGISTRY.iter().map(|entry| model(entry.about())).collect()
+    spincheck_models::models().iter().map(|entry| model(entry.about())).collect()
 }
 
 pub fn generators() -> Vec<Entry> {

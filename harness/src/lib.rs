@@ -13,6 +13,7 @@
 //! # Ok::<(), spincheck::Error>(())
 //! ```
 
+pub mod audit;
 mod calibration;
 mod case;
 mod catalogue;
@@ -28,9 +29,12 @@ mod runner;
 mod stats;
 mod status;
 mod stored;
+mod testing;
 
 pub use plan::Plan;
 pub use runner::{Prepared, Settings, prepare};
 pub use spincheck_kernels::{Error, Result};
-pub use spincheck_reports as reports;
+pub use spincheck_models::{register_model, register_scheme};
 pub use status::Status;
+pub use testing::assert_verdict;
+pub use {spincheck_kernels as kernels, spincheck_models as models, spincheck_reports as reports};

@@ -150,11 +150,14 @@ pub enum Field {
     Heights,
     /// A spin, +1 or −1.
     Spins,
+    /// One of so many labels, from 0 on.
+    Labels(u32),
     /// 0 for an empty site, −1 for a point that is no site, or one of these kinds from 1 on, each with its letter.
     Kinds(&'static [(char, &'static str)]),
 }
 
 /// A scheme's description.
+#[derive(Clone, Copy)]
 pub struct SchemeEntry {
     /// Its name on the command line.
     pub name: &'static str,

@@ -10,6 +10,7 @@ use crate::unknown;
 const MAX_LIST: usize = 16;
 
 /// A setting that a model or a scheme takes.
+#[derive(Clone, Copy)]
 pub struct Key {
     /// Its name.
     pub name: &'static str,
@@ -20,6 +21,7 @@ pub struct Key {
 }
 
 /// The values of a key.
+#[derive(Clone, Copy)]
 pub enum Domain {
     /// A number in a closed range.
     #[allow(missing_docs)]

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use spincheck_kernels::grid::{self, Clock};
+use spincheck_kernels::grid::{self, AnyTiling, Clock};
 use spincheck_kernels::{Error, Result, lattice};
 
-use crate::{About, Domain, Facts, Key, Params, SchemeEntry, unknown};
+use crate::{About, Domain, Facts, Key, Params, SchemeEntry, added, unknown};
 
 const ORIGIN: Key =
     Key { name: "origin", summary: "offset of the tiles in each sweep", domain: Domain::Choice(&["random", "fixed"]) };
@@ -68,11 +68,23 @@ pub(crate) const LOST_HALO: SchemeEntry = SchemeEntry {
     options: &[],
 };
 
+const ADDED_OPTIONS: &[Key] = &[tile(16)];
+
 /// The tiling that `lost-halo` spoils.
 const LOSSY: grid::Scheme =
     grid::Scheme::Tiled { tile: 8, random_origin: false, random_order: true, single_hits: false };
 /// What stands in for a tile where a scheme has none.
 const NOMINAL_TILE: u32 = 16;
+
+impl About {
+    /// Its own schemes, and those that were added if it takes tiles.
+    pub fn all_schemes(&self) -> Vec<SchemeEntry> {
+        let entry =
+            |tiling: AnyTiling| SchemeEntry { name: tiling.name, summary: tiling.summary, options: ADDED_OPTIONS };
+        let takes_tiles = self.schemes.iter().any(|scheme| scheme.name == TILED.name);
+        self.schemes.iter().copied().chain(added().schemes.into_iter().filter(|_| takes_tiles).map(entry)).collect()
+    }
+}
 
 /// A scheme, by the traversal that runs it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -88,8 +100,9 @@ impl Scheme {
     /// One of a model's schemes.
     pub fn parse(text: &str, about: &About) -> Result<Self> {
         let (name, options) = text.split_once(':').unwrap_or((text, ""));
-        let entry = about.schemes.iter().find(|entry| entry.name == name.trim());
-        let entry = entry.ok_or_else(|| unknown("scheme", name, about.schemes.iter().map(|entry| entry.name)))?;
+        let entries = about.all_schemes();
+        let entry = entries.iter().find(|entry| entry.name == name.trim());
+        let entry = entry.ok_or_else(|| unknown("scheme", name, entries.iter().map(|entry| entry.name)))?;
         let options = Params::parse(entry.options, options.split_terminator(','))?;
         let (whole, random_origin) = (|key| options.wholes(key)[0], options.is("origin", "random"));
         Ok(match entry.name {
@@ -109,7 +122,10 @@ impl Scheme {
             }
             "all-at-once" => Self::Colours(lattice::Scheme::AllAtOnce),
             "stale-halo" => Self::Colours(lattice::Scheme::StaleHalo),
-            _ => Self::Colours(lattice::Scheme::Checkerboard),
+            name => match added().schemes.into_iter().find(|tiling| tiling.name == name) {
+                Some(tiling) => Self::Picks(grid::Scheme::Added { tile: whole("tile"), tiling }),
+                None => Self::Colours(lattice::Scheme::Checkerboard),
+            },
         })
     }
 
@@ -140,7 +156,7 @@ impl Scheme {
     /// The distance between the lines where workers meet.
     pub fn seam_period(self, size: &[u32]) -> u32 {
         match self {
-            Self::Picks(grid::Scheme::DeadBorder { tile, .. }) => tile,
+            Self::Picks(grid::Scheme::DeadBorder { tile, .. } | grid::Scheme::Added { tile, .. }) => tile,
             _ => (self.period(size) / 2).max(2),
         }
     }
@@ -163,6 +179,7 @@ impl Scheme {
                 Self::Colours(lattice::Scheme::AllAtOnce | lattice::Scheme::StaleHalo) | Self::LostHalo => {
                     Some("this scheme is a planted fault, and its results are biased")
                 }
+                Self::Picks(grid::Scheme::Added { .. }) => None,
                 _ => self.tile().map(|_| "tiles bias the kinetics; `spincheck check` measures by how much"),
             },
             serial: self.picks().is_some(),

@@ -19,11 +19,12 @@ pub struct Estimator {
 
 impl Estimator {
     /// The mean of one moment.
-    pub(crate) fn plain(name: &'static str, moment: usize, span: f64) -> Self {
+    pub fn plain(name: &'static str, moment: usize, span: f64) -> Self {
         Self { name, formula: Box::new(move |mean| mean[moment]), span }
     }
 
-    pub(crate) fn derived(name: &'static str, formula: impl Fn(&[f64]) -> f64 + 'static) -> Self {
+    /// Any function of the means.
+    pub fn derived(name: &'static str, formula: impl Fn(&[f64]) -> f64 + 'static) -> Self {
         Self { name, formula: Box::new(formula), span: f64::INFINITY }
     }
 }
@@ -89,7 +90,7 @@ pub struct Study {
 
 impl Study {
     /// A study of the case as it is, with no picture.
-    pub(crate) fn new(
+    pub fn new(
         until: u64,
         reference: Option<String>,
         quantities: Vec<Quantity>,
@@ -130,11 +131,13 @@ pub struct Quantity {
 }
 
 impl Quantity {
-    pub(crate) fn relative(check: &'static str, estimator: Estimator, time: u64, resolution: f64) -> Self {
+    /// One that is compared by ratio.
+    pub fn relative(check: &'static str, estimator: Estimator, time: u64, resolution: f64) -> Self {
         Self { check, estimator, time, relative: true, resolution }
     }
 
-    pub(crate) fn absolute(check: &'static str, estimator: Estimator, time: u64, resolution: f64) -> Self {
+    /// One that is compared by difference.
+    pub fn absolute(check: &'static str, estimator: Estimator, time: u64, resolution: f64) -> Self {
         Self { check, estimator, time, relative: false, resolution }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows how a figure was obtained.
 
+mod audits;
 mod cases;
 mod ci;
 mod comparison;
@@ -21,7 +22,7 @@ mod xml;
 
 pub use folder::{Folder, FolderError, RECORD};
 pub use html::html;
-pub use numbers::bound;
+pub use numbers::{bound, signed_percent};
 pub use read::{MAX_RECORD_BYTES, Unreadable, decode, read_text};
 pub use record::*;
 pub use tables::grouped;

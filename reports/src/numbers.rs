@@ -23,7 +23,7 @@ pub fn bound(value: f64, relative: bool) -> String {
 }
 
 /// A ratio in percent, with its sign.
-pub(crate) fn signed_percent(ratio: f64) -> String {
+pub fn signed_percent(ratio: f64) -> String {
     format!("{}{}%", if ratio > 0.0 { "+" } else { "" }, digits(100.0 * ratio, 3))
 }
 

@@ -34,7 +34,7 @@ pub(crate) struct Sheet {
     rows: fn(&Record) -> Rows<'_>,
 }
 
-pub(crate) const SHEETS: [Sheet; 11] = [
+pub(crate) const SHEETS: [Sheet; 13] = [
     Sheet {
         name: "timings.csv",
         columns: &[
@@ -134,6 +134,37 @@ pub(crate) const SHEETS: [Sheet; 11] = [
             "updates_per_s_per_price",
         ],
         rows: standings,
+    },
+    Sheet {
+        name: "audits.csv",
+        columns: &[
+            "files",
+            "test",
+            "against",
+            "verdict",
+            "effect",
+            "effect_low",
+            "effect_high",
+            "p_value",
+            "bound",
+            "reason",
+        ],
+        rows: audits,
+    },
+    Sheet {
+        name: "differences.csv",
+        columns: &[
+            "quantity",
+            "t",
+            "verdict",
+            "relative",
+            "effect",
+            "effect_low",
+            "effect_high",
+            "measured",
+            "reference",
+        ],
+        rows: differences,
     },
     Sheet {
         name: "trends.csv",
@@ -287,6 +318,22 @@ fn streams(record: &Record) -> Rows<'_> {
             number(found.p_value),
         ];
         (None, [what, estimate(found.effect), vec![found.words.to_string(), text(&found.reason)]].concat())
+    }))
+}
+
+fn audits(record: &Record) -> Rows<'_> {
+    Box::new(record.audits.iter().map(|audit| {
+        let against = text(audit.against.as_deref().unwrap_or_default());
+        let what = vec![text(&audit.files), audit.test.to_string(), against, audit.verdict.to_string()];
+        let rest = vec![number(audit.p_value), number(audit.bound), text(&audit.reason)];
+        (None, [what, estimate(audit.effect), rest].concat())
+    }))
+}
+
+fn differences(record: &Record) -> Rows<'_> {
+    Box::new(record.audits.iter().flat_map(|audit| &audit.differences).map(|found| {
+        let what = vec![text(&found.quantity), number(found.t), found.verdict.to_string(), found.relative.to_string()];
+        (None, [what, estimate(found.effect), vec![number(found.measured.mean), number(found.reference.mean)]].concat())
     }))
 }
 

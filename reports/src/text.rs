@@ -1,7 +1,7 @@
 //! The record for a terminal.
 
 use crate::tables::{self, Table};
-use crate::{Expected, Picture, Record, comparison, gates, generators, overview, tradeoff};
+use crate::{Expected, Picture, Record, audits, comparison, gates, generators, overview, tradeoff};
 
 /// The record as plain tables. Failures and warnings are left to standard error.
 pub fn text(record: &Record) -> String {
@@ -14,6 +14,8 @@ pub fn text(record: &Record) -> String {
         .chain(tables::parts(record).into_iter().filter(|_| record.timings.is_empty()))
         .chain(record.checks.iter().filter_map(tables::matrix).filter(|_| record.timings.is_empty()))
         .chain(tables::checks(record))
+        .chain(record.audits.iter().flat_map(|audit| audits::details(audit, true)))
+        .chain(audits::verdicts(record))
         .chain(generators::tests(record).into_iter().filter(|_| record.timings.is_empty()))
         .chain([generators::summary(record)])
         .chain([
@@ -29,7 +31,10 @@ pub fn text(record: &Record) -> String {
                 .into_iter()
                 .filter(|_| record.has_results() || record.failures.is_empty()),
         );
-    let mut blocks: Vec<String> = tables.filter(|table| !table.rows.is_empty()).map(plain).collect();
+    let maps = record.audits.iter().filter_map(audits::map);
+    let mut blocks: Vec<String> = maps.chain(tables.filter(|table| !table.rows.is_empty()).map(plain)).collect();
+    blocks
+        .extend(record.audits.iter().filter(|audit| !audit.limits.is_empty()).map(|audit| audit.limits.clone() + "\n"));
     let pictures = record
         .checks
         .iter()
@@ -40,7 +45,8 @@ pub fn text(record: &Record) -> String {
     blocks.extend(tradeoff::of(record).iter().map(|choice| choice.sentence() + "\n"));
     let seeds =
         record.checks.iter().map(|check| check.case.seed).chain(record.streams.iter().filter_map(|found| found.seed));
-    let seed = seeds.take(1).map(|seed| format!("Seed {seed}."));
+    let seed =
+        seeds.chain(record.audits.iter().filter_map(|audit| audit.seed)).take(1).map(|seed| format!("Seed {seed}."));
     let sentences: Vec<_> = overview::sentences(record).into_iter().map(|(sentence, _)| sentence).chain(seed).collect();
     blocks.extend((!sentences.is_empty()).then(|| sentences.join(" ") + "\n"));
     blocks.join("\n")

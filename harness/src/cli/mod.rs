@@ -15,6 +15,7 @@ use spincheck_kernels::backend::Backend;
 use spincheck_reports::{Folder, Record, Remark};
 use strum::VariantArray;
 
+use crate::audit::{AuditSpec, audit};
 use crate::comparison::{self, Contest, Stated};
 use crate::devices::Pool;
 use crate::jobs::Streams;
@@ -55,6 +56,8 @@ enum Command {
     Run(run::Run),
     #[command(flatten)]
     Job(Box<Job>),
+    /// Search another program's output for seams, or hold it against a serial run or a model
+    Audit(Box<AuditSpec>),
     /// Decide whether something new is slower than its base, or worse
     Gate(Box<gate::Gate>),
     /// Set machines side by side, on the cases that all of them have
@@ -125,6 +128,7 @@ impl Cli {
                     common.work(|progress| Ok(prepared.run(|message| progress.show(message))))
                 }
             },
+            Command::Audit(spec) => common.work(|_| audit(&spec, &settings)),
             Command::Gate(gate) => {
                 let (folder, record) = (open(common.out.clone())?, gate.execute(common.alpha, &Progress::new())?);
                 common.deliver(&record, folder)

@@ -28,6 +28,7 @@ pub struct Open<'a> {
     path: &'a Path,
     case: &'a Case,
     writer: io::Result<Writer>,
+    times: Vec<u64>,
 }
 
 impl Dump {
@@ -50,7 +51,8 @@ impl Dump {
             .map_or(Ok(()), |_| Err(Error::Input(format!("--dump {}: {why}", self.path.display()))))
     }
 
-    /// An array has the axes time, run, and then z, y and x as far as the model has them.
+    /// An array has the axes time, run, and then z, y and x as far as the model has them. A second array, of the
+    /// times, follows it.
     pub fn create<'a>(&'a self, case: &'a Case, times: usize) -> Result<Open<'a>> {
         let file = BufWriter::new(File::create_new(&self.path).map_err(|error| failure(&self.path, &error))?);
         let edges = [case.runs].into_iter().chain(case.facts.size.iter().rev().copied());
@@ -62,7 +64,7 @@ impl Dump {
             }
             _ => WriteOptions::new().default_dtype().shape(&shape).writer(file).begin_nd().map(Writer::Bytes),
         };
-        Ok(Open { path: &self.path, case, writer })
+        Ok(Open { path: &self.path, case, writer, times: Vec::new() })
     }
 }
 
@@ -90,6 +92,7 @@ fn write_atoms(file: &mut impl Write, case: &Case, time: u64, rows: Rows) -> io:
     let atom = |value: i32| match field {
         Field::Heights => Some((1, value)),
         Field::Spins => Some((if value < 0 { 2 } else { 1 }, 0)),
+        Field::Labels(_) => Some((value + 1, 0)),
         Field::Kinds(_) => (value > 0).then_some((value, 0)),
     };
     let (mut atoms, mut bottom, mut top) = (0u64, i32::MAX, i32::MIN);
@@ -115,6 +118,7 @@ fn write_atoms(file: &mut impl Write, case: &Case, time: u64, rows: Rows) -> io:
 
 impl Open<'_> {
     pub fn add(&mut self, time: u64, rows: Rows) {
+        self.times.push(time);
         let written = match &mut self.writer {
             Ok(Writer::Bytes(array)) => {
                 each_row(self.case, rows, |row| array.extend(row.iter().map(|&value| value as i8)))
@@ -129,9 +133,16 @@ impl Open<'_> {
     }
 
     pub fn finish(self) -> Result<()> {
+        let add_times = |()| {
+            let file = BufWriter::new(File::options().append(true).open(self.path)?);
+            let mut array =
+                WriteOptions::new().default_dtype().shape(&[self.times.len() as u64]).writer(file).begin_nd()?;
+            array.extend(self.times.iter().copied())?;
+            array.finish()
+        };
         let finished = self.writer.and_then(|writer| match writer {
-            Writer::Bytes(array) => array.finish(),
-            Writer::Heights(array) => array.finish(),
+            Writer::Bytes(array) => array.finish().and_then(add_times),
+            Writer::Heights(array) => array.finish().and_then(add_times),
             Writer::Atoms(mut file) => file.flush(),
         });
         finished.map_err(|error| failure(self.path, &error))

@@ -20,6 +20,10 @@ fn window(size: &[u32], rows: Rows) -> Vec<Vec<i32>> {
     window
 }
 
+fn shade(label: u32, count: u32) -> char {
+    char::from(b'0' + (9 * label / (count - 1)) as u8)
+}
+
 pub fn slice(field: Field, size: &[u32], time: u64, rows: Rows) -> Picture {
     let window = window(size, rows);
     let (lowest, highest) =
@@ -33,6 +37,7 @@ pub fn slice(field: Field, size: &[u32], time: u64, rows: Rows) -> Picture {
                 '.'
             }
         }
+        Field::Labels(count) => shade(value as u32, count),
         Field::Kinds(kinds) => {
             if value > 0 {
                 kinds[value as usize - 1].0
@@ -45,6 +50,7 @@ pub fn slice(field: Field, size: &[u32], time: u64, rows: Rows) -> Picture {
     let mut legend: Vec<_> = match field {
         Field::Heights => vec![('0', format!("height {lowest}")), ('9', format!("height {highest}"))],
         Field::Spins => SPINS.map(|(letter, name)| (letter, name.into())).into(),
+        Field::Labels(count) => (0..count).map(|label| (shade(label, count), format!("state {label}"))).collect(),
         Field::Kinds(kinds) => kinds.iter().map(|&(letter, name)| (letter, name.into())).collect(),
     };
     legend.retain(|&(letter, _)| rows.iter().any(|row| row.contains(letter)));

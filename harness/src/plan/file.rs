@@ -6,7 +6,7 @@ use std::path::Path;
 
 use clap::{CommandFactory, Parser};
 use spincheck_kernels::rng::Seed;
-use spincheck_models::{REGISTRY, unknown};
+use spincheck_models::{models, unknown};
 use spincheck_reports::{Remark, read_text};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -129,7 +129,7 @@ fn names(error: &Error, Axis { key, arguments, .. }: &Axis) -> bool {
 
 /// The error for a key that is no option.
 fn stray<'a>(key: &str, options: impl Iterator<Item = &'a str>) -> Error {
-    if REGISTRY.iter().flat_map(|model| model.about().keys).any(|known| known.name == key) {
+    if models().iter().flat_map(|model| model.about().keys).any(|known| known.name == key) {
         return Error::Input(format!("`{key}` is a model's parameter; write set = {{ {key} = ... }}"));
     }
     unknown("key", key, options)

@@ -28,13 +28,23 @@ pub enum Suite {
     Calibration,
 }
 
+/// A timing and a check of each model that the program has added, and of each added scheme on every model.
+fn added_jobs() -> String {
+    let added = spincheck_models::added();
+    let all: Vec<_> = spincheck_models::models().iter().map(|model| model.about().name).collect();
+    let models = added.models.iter().map(|model| format!("model = {:?}", model.about().name));
+    let schemes = added.schemes.iter().map(|scheme| format!("model = {all:?}\nscheme = {:?}", scheme.name));
+    models.chain(schemes).map(|case| format!("\n[[bench]]\n{case}\n[[check]]\n{case}\n")).collect()
+}
+
 impl Suite {
     /// Its TOML.
     pub fn text(self) -> String {
+        let quick = [QUICK, &added_jobs()].concat();
         match self {
-            Self::Quick => QUICK.into(),
-            Self::Standard => [QUICK, STANDARD].concat(),
-            Self::Full => [QUICK, STANDARD, FULL, SCHEMES, GENERATORS].concat(),
+            Self::Quick => quick,
+            Self::Standard => [&quick, STANDARD].concat(),
+            Self::Full => [&quick, STANDARD, FULL, SCHEMES, GENERATORS].concat(),
             Self::Schemes => SCHEMES.into(),
             Self::Generators => GENERATORS.into(),
             Self::Calibration => CALIBRATION.into(),

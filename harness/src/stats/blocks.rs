@@ -36,26 +36,17 @@ pub fn blocked(features: usize, series: &[f64], formula: Formula) -> Option<(Mea
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::stats::reading::tests::exponentials;
-
-    /// Each value keeps 0.9 of the last, so τ = ½ (1 + 0.9)/(1 − 0.9), and the mean's variance is 100/n.
-    fn correlated(count: u32) -> Vec<f64> {
-        let next = |value: &mut f64, noise: f64| {
-            *value = 0.9 * *value + noise - 1.0;
-            Some(*value)
-        };
-        exponentials(0, count).scan(0.0, next).collect()
-    }
+    use crate::stats::reading::tests::autoregressive;
 
     #[test]
     fn a_known_autocorrelation_time_and_error_are_found() {
-        let (found, time) = blocked(1, &correlated(1 << 20), &|mean| mean[0]).unwrap();
+        let (found, time) = blocked(1, &autoregressive(0, 1 << 20), &|mean| mean[0]).unwrap();
         assert!((time / 9.5 - 1.0).abs() < 0.1, "{time}");
         assert!((found.error / (10.0 / 1024.0) - 1.0).abs() < 0.05, "{}", found.error);
     }
 
     #[test]
     fn a_series_of_too_few_autocorrelation_times_gives_no_error() {
-        assert!(blocked(1, &correlated(1000), &|mean| mean[0]).is_none());
+        assert!(blocked(1, &autoregressive(0, 1000), &|mean| mean[0]).is_none());
     }
 }

@@ -8,6 +8,7 @@ mod processes;
 mod reading;
 mod runs;
 mod samples;
+mod series;
 mod verdict;
 
 pub use blocks::blocked;
@@ -18,4 +19,5 @@ pub use processes::{PROCESS_NOISE, changes, error_within, errors_for, interferen
 pub use reading::{MIN_RUNS, Reading};
 pub use runs::{Formula, Measurement, Runs, mean_and_error};
 pub use samples::{drifts, median};
+pub use series::{FEWEST_POOLED, correlated, two_sample_margin};
 pub use verdict::{Judgement, Standard};

@@ -32,14 +32,20 @@ impl Reading {
             let share = Beta::new(differing as f64 + 1.0, alike as f64).expect("some runs are alike");
             span * (share.inverse_cdf(1.0 - alpha) + differing as f64 / count)
         } else {
-            // Skewness γ moves Student's quantile t by γ(2t² + 1)/6√n. A sample that has missed its tail shows too
-            // little of both scatter and skewness, so twice that is added, for a skewness one more than it shows.
-            let t = -StudentsT::new(0.0, 1.0, count - 1.0).expect("there are several runs").inverse_cdf(alpha / 2.0);
             let cubes: f64 = without.iter().map(|value| ((value - scatter.mean) / scatter.error).powi(3)).sum();
-            let skewness = cubes.abs() / count.powf(2.5) + 1.0;
-            (t + skewness * (2.0 * t * t + 1.0) / (3.0 * count.sqrt())) * measurement.error
+            return Self::skewed(measurement, count - 1.0, cubes / count.powf(2.5), count, alpha);
         };
         Self { measurement, margin }
+    }
+
+    /// The mean of so many independent values of some skewness, whose error has so many degrees of `freedom`.
+    ///
+    /// Skewness γ moves Student's quantile t by γ(2t² + 1)/6√n. A sample that has missed its tail shows too little of
+    /// both scatter and skewness, so twice that is added, for a skewness one more than it shows.
+    pub(super) fn skewed(measurement: Measurement, freedom: f64, skewness: f64, count: f64, alpha: f64) -> Self {
+        let t = -StudentsT::new(0.0, 1.0, freedom).expect("there are several values").inverse_cdf(alpha / 2.0);
+        let reach = t + (skewness.abs() + 1.0) * (2.0 * t * t + 1.0) / (3.0 * count.sqrt());
+        Self { measurement, margin: reach * measurement.error }
     }
 
     /// A value that is known.
@@ -81,6 +87,15 @@ pub(super) mod tests {
         let words =
             (0..count / 4).flat_map(move |block| philox([[stream, block, 0, 0].map(Scalar)], [Scalar(0); 2])[0]);
         words.map(|Scalar(word)| -((f64::from(word) + 0.5) / 2f64.powi(32)).ln())
+    }
+
+    /// Each value keeps 0.9 of the last, so τ = ½ (1 + 0.9)/(1 − 0.9). The mean is 0, and its variance 100/n.
+    pub fn autoregressive(stream: u32, count: u32) -> Vec<f64> {
+        let next = |value: &mut f64, noise: f64| {
+            *value = 0.9 * *value + noise - 1.0;
+            Some(*value)
+        };
+        exponentials(stream, count + 100).scan(0.0, next).skip(100).collect()
     }
 
     pub fn reading(values: impl Iterator<Item = f64>, span: f64, alpha: f64) -> Reading {

@@ -28,26 +28,6 @@ impl<const D: usize> Shape<D> {
         let last = u32::MAX >> (32 * self.bricks[0] - self.size[0]);
         (column ^ (self.bricks[0] - 1)).if_zero(column.splat(last), column.splat(u32::MAX))
     }
-
-    /// The first word of the row that holds a site.
-    #[inline(always)]
-    pub(super) fn row<W: Word>(&self, system: W, site: &[W; D]) -> W {
-        let mut word = system * self.run_words;
-        for (&coordinate, stride) in site.iter().zip(self.strides).skip(1) {
-            word = word + coordinate * stride;
-        }
-        word
-    }
-
-    /// The words before and after `word`, which is at `coordinate` along an axis other than x.
-    #[inline(always)]
-    fn across<W: Word>(&self, word: W, axis: usize, coordinate: W) -> [W; 2] {
-        let (stride, last) = (self.strides[axis], self.size[axis] - 1);
-        [
-            coordinate.if_zero(word + last * stride, word - stride),
-            (coordinate ^ last).if_zero(word - last * stride, word + stride),
-        ]
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -97,7 +77,7 @@ impl<const D: usize, R: Rule<D>> Moves<D> for Flips<R> {
 
     #[inline(always)]
     fn targets<W: Word>(&self, pick: &Pick<W, D>) -> [Target<W>; 2] {
-        [Target { word: pick.word, bit: pick.bits, is_written: pick.word.splat(1) }; 2]
+        [Target { word: pick.word, bit: pick.bits, mask: pick.word.splat(1) }; 2]
     }
 
     #[inline(always)]
@@ -121,13 +101,7 @@ impl<const D: usize, R: Rule<D>> Moves<D> for Flips<R> {
     }
 
     fn readers<W: Word>(&self, shape: &Shape<D>, system: W, site: [W; D], _: &impl Tables<W>) -> Vec<(W, W)> {
-        let moved = |axis, distance| {
-            let mut moved = site;
-            moved[axis] = shape.shift(axis, site[axis], system.splat(distance));
-            moved
-        };
-        let sites = (0..D).flat_map(|axis| [moved(axis, u32::MAX), moved(axis, 1)]).chain([site]);
-        sites.map(|site| (shape.word(system, &site), system.splat(1) << site[0])).collect()
+        shape.star(system, site)
     }
 
     fn tally<W: Word>(&self, shape: &Shape<D>, row: W, column: W, load: impl Fn(W) -> W) -> R::Tallies<W> {

@@ -1,8 +1,9 @@
-//! Schemes that pick sites at random, on periodic lattices of one to three dimensions with one bit a site.
+//! Schemes that pick sites at random, on periodic lattices of one to three dimensions.
 //!
 //! All of them have one shape (`schedule`): a sweep is some *phases*; in a phase, *regions* are worked on
 //! independently; a region's *workers* make one attempt each per step, in lockstep, each inside its own *cell*.
-//! What an attempt does is up to its `moves`: `flips` of one site, or `swaps` of two. All systems lie in one buffer.
+//! What an attempt does is up to its `moves`: `flips` of one site, changes of its `labels`, or `swaps` of two. All systems
+//! lie in one buffer.
 
 pub(crate) mod bricks;
 mod clock;
@@ -11,6 +12,7 @@ mod draws;
 mod flips;
 mod gpu;
 mod jumps;
+mod labels;
 mod moves;
 mod replay;
 mod schedule;
@@ -18,6 +20,7 @@ mod scheme;
 mod shape;
 mod supply;
 mod swaps;
+mod tiling;
 
 use std::ops::Range;
 
@@ -25,9 +28,11 @@ use rayon::prelude::*;
 
 pub use clock::Clock;
 pub use jumps::Recoil;
+pub use labels::Relabel;
 pub use moves::Stencil;
 pub use scheme::Scheme;
 pub use swaps::Gas;
+pub use tiling::{AnyTiling, Luck, Tiling, Visits};
 pub(crate) use {clock::Attempts, flips::Flips, moves::Moves, schedule::Schedule, shape::Shape, swaps::Swaps};
 
 use crate::backend::{Cpu, Engine};
@@ -160,12 +165,35 @@ pub struct Grid {
 impl Grid {
     /// Allocates systems whose sites flip, and sets them at random or all clear.
     pub fn of_flips<const D: usize>(rule: impl Rule<D>, spec: Spec<D>, random: bool, engine: Engine) -> Result<Self> {
+        Self::of_sites(Flips::new(rule), spec, random.then_some(randomise), engine)
+    }
+
+    /// Allocates systems whose sites have several states, and gives them any or the first. See [`Bits::labels`].
+    pub fn of_labels<const D: usize, R: Relabel<D>>(
+        rule: R,
+        spec: Spec<D>,
+        random: bool,
+        engine: Engine,
+    ) -> Result<Self> {
+        let fill =
+            |shape: &Shape<D>, seed, run, words: &mut [u32]| labels::randomise(shape, R::STATES, seed, run, words);
+        let mut grid = Self::of_sites(labels::Labels::new(rule), spec, random.then_some(fill), engine)?;
+        grid.size[0] = 32 * spec.size[0].div_ceil(8);
+        Ok(grid)
+    }
+
+    fn of_sites<const D: usize>(
+        moves: impl Moves<D>,
+        spec: Spec<D>,
+        fill: Option<impl Fn(&Shape<D>, Seed, u32, &mut [u32]) + Sync>,
+        engine: Engine,
+    ) -> Result<Self> {
         spec.check(1, &engine)?;
-        let (dynamics, host) = (Dynamics::new(Flips::new(rule), spec), engine.host()?);
+        let (dynamics, host) = (Dynamics::new(moves, spec), engine.host()?);
         let (shape, mut words) = (&dynamics.shape, vec![0; (dynamics.shape.end + spec.runs) as usize]);
-        if random {
+        if let Some(fill) = &fill {
             let systems = words[..shape.end as usize].par_chunks_mut(shape.run_words as usize).enumerate();
-            host.install(|| systems.for_each(|(run, words)| randomise(shape, spec.rng.seed, run as u32, words)));
+            host.install(|| systems.for_each(|(run, words)| fill(shape, spec.rng.seed, run as u32, words)));
         }
         Self::start(vec![dynamics], words, None, host, engine)
     }

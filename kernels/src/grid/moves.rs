@@ -1,4 +1,4 @@
-//! What the traversals need of a rule that is tried at one site: `flips` and `swaps` are the two kinds.
+//! What the traversals need of a rule that is tried at one site: `flips`, `labels` and `swaps` are its kinds.
 
 use super::Dynamics;
 use super::gpu::Staged;
@@ -13,6 +13,8 @@ use crate::{Result, Word};
 pub enum Stencil {
     /// A site flips, given its nearest neighbours.
     Flip,
+    /// A site takes another of several states, given the same.
+    Label,
     /// Two neighbours trade places, given the neighbours of both. In three dimensions the lattice is face-centred
     /// cubic: its sites are the points with an even sum of coordinates.
     Swap {
@@ -27,8 +29,12 @@ impl Stencil {
         if let Self::Swap { span } = self { span } else { 1 }
     }
 
+    pub(super) fn is_swap(self) -> bool {
+        matches!(self, Self::Swap { .. })
+    }
+
     pub(super) fn is_sparse(self, dimensions: usize) -> bool {
-        self != Self::Flip && dimensions == 3
+        self.is_swap() && dimensions == 3
     }
 
     /// The sites of a box with these edges.
@@ -38,7 +44,7 @@ impl Stencil {
 
     /// How far along an axis an attempt reads.
     pub(super) fn reach(self) -> u32 {
-        if self == Self::Flip { 1 } else { 2 }
+        if self.is_swap() { 2 } else { 1 }
     }
 
     /// The layers that must lie between two attempts, for neither to read what the other writes.
@@ -48,12 +54,16 @@ impl Stencil {
 
     /// The frozen layers of a tile under a dead border. A cell of the fcc lattice needs an even edge.
     pub(super) fn rim(self) -> u32 {
-        if self == Self::Flip { 1 } else { 4 }
+        if self.is_swap() { 4 } else { 1 }
     }
 
     /// The edges of the sites that share a word.
     pub(super) fn brick(self) -> [u32; 3] {
-        if self == Self::Flip { [32, 1, 1] } else { [4; 3] }
+        match self {
+            Self::Flip => [32, 1, 1],
+            Self::Label => [8, 1, 1],
+            Self::Swap { .. } => [4; 3],
+        }
     }
 
     /// The words of a system.
@@ -93,14 +103,14 @@ impl<'k> Tables<Value<'k>> for Array<'k> {
     }
 }
 
-/// A bit of memory.
+/// A site in memory.
 #[derive(Clone, Copy)]
 pub(crate) struct Target<W> {
     pub word: W,
     /// Modulo 32.
     pub bit: W,
-    /// 1, unless a planted fault keeps it from being written.
-    pub is_written: W,
+    /// What flips, from that bit up: 1 unless the site is wide, or a planted fault keeps it from being written.
+    pub mask: W,
 }
 
 impl<W: Word> Target<W> {
@@ -125,6 +135,8 @@ pub(crate) trait Moves<const D: usize>: Sized + Send + Sync + 'static {
     const ANCHORED: bool;
     /// The sites that an attempt changes.
     const TARGETS: usize;
+    /// Whether a site has several bits.
+    const IS_WIDE: bool = false;
 
     /// An attempt, as far as it does not depend on the state, and so can be prepared for many at once.
     type Pick<W: Copy>: Copy;

@@ -8,6 +8,7 @@
 //! | tiled, single hits | one per site of a tile | a part | a part | 1 |
 //! | dead border | 1 | a tile less its rim | the same | the tile's sites |
 //! | two layers | one per part | a part | an inner tile | the inner tile's sites |
+//! | added | its own | its cell | the same | the tile's sites over the phases |
 //!
 //! That is a sweep. If it spans two units of time, each has half its phases, or half the steps of its only one.
 //! Under `exact` the regions are not independent: their attempts carry times, which the traversal must respect.
@@ -15,7 +16,8 @@
 use super::clock::Attempts;
 use super::draws::Draws;
 use super::shape::{Shape, wrapped};
-use super::{Clock, Scheme, Spec};
+use super::tiling::Placing;
+use super::{Clock, Luck, Scheme, Spec, Visits};
 use crate::rng::{Moment, Purpose};
 use crate::{Divisor, Word};
 
@@ -77,6 +79,10 @@ impl<const D: usize> Schedule<D> {
             Scheme::Tiled { tile, .. } => (parts, 1, [tile / 2; D], sites(tile / 2)),
             Scheme::DeadBorder { tile, .. } => (1, 1, [tile - stencil.rim(); D], sites(tile)),
             Scheme::TwoLayer { tile, inner, .. } => (parts, tile / 2 / inner, [inner; D], sites(inner)),
+            Scheme::Added { tile, tiling } => {
+                let Visits { phases, cell } = tiling.visits(tile, stencil);
+                (phases, 1, [cell; D], sites(tile) / phases)
+            }
         };
         let (phases, steps) = if phases == 1 { (1, steps / span) } else { (phases / span, steps) };
         let clock = clock.map(|(clock, share)| Attempts::new(clock, share * f64::from(steps)));
@@ -126,11 +132,16 @@ impl<const D: usize> Schedule<D> {
     }
 
     /// Where a system's first region begins in a phase.
-    pub fn corner<W: Word>(&self, moment: Moment<W>, system: W, phase: W) -> [W; D] {
+    pub fn corner<W: Placing>(&self, moment: Moment<W>, system: W, phase: W) -> [W; D] {
         let (zero, phase) = (system.splat(0), phase + (moment.time & (self.span - 1)) * self.phases);
         let sweep = Moment { time: moment.time >> (self.span - 1), ..moment };
         let random = sweep.stream(Purpose::Origin, system, zero).block(zero);
         let (random_origin, part) = match self.scheme {
+            Scheme::Added { tile, tiling } => {
+                let luck = Luck { of_sweep: random, of_phase: sweep.stream(Purpose::Part, system, zero).block(phase) };
+                let corner = W::corner(tiling, tile, phase, luck);
+                return std::array::from_fn(|axis| Divisor::new(tile).divide(corner[axis] & (u32::MAX >> 1)).1);
+            }
             Scheme::Sequential(_) | Scheme::Exact => (false, zero),
             Scheme::DeadBorder { random_origin, .. } => (random_origin, zero),
             Scheme::Tiled { random_origin, random_order: false, .. } => (random_origin, phase),

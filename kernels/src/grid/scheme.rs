@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Clock, Stencil};
+use super::{AnyTiling, Clock, Stencil};
 use crate::{Bits, Error, Result};
 
 /// The attempts of one sweep are numbered in 32 bits.
@@ -27,6 +27,8 @@ pub enum Scheme {
     DeadBorder { tile: u32, random_origin: bool },
     /// As `Tiled`, and the active part is itself cut into tiles of edge `inner`, which take single hits.
     TwoLayer { tile: u32, inner: u32, random_origin: bool },
+    /// One that another crate defines.
+    Added { tile: u32, tiling: AnyTiling },
 }
 
 impl Scheme {
@@ -34,7 +36,10 @@ impl Scheme {
     pub fn tile(self) -> Option<u32> {
         match self {
             Self::Sequential(_) | Self::Exact => None,
-            Self::Tiled { tile, .. } | Self::DeadBorder { tile, .. } | Self::TwoLayer { tile, .. } => Some(tile),
+            Self::Tiled { tile, .. }
+            | Self::DeadBorder { tile, .. }
+            | Self::TwoLayer { tile, .. }
+            | Self::Added { tile, .. } => Some(tile),
         }
     }
 
@@ -60,16 +65,20 @@ impl Scheme {
             (Self::Sequential(_), _) if stencil.sites(size) > MAX_SEQUENTIAL_SITES => {
                 refuse("sequential takes at most 2^30 sites; lower --size".into())
             }
-            (Self::Exact, _) if stencil.words(size) > MAX_EXACT_WORDS => {
-                refuse("exact takes at most 2^32 sites for this case; lower --size".into())
-            }
+            (Self::Exact, _) if stencil.words(size) > MAX_EXACT_WORDS => refuse(format!(
+                "exact takes at most 2^{} sites for this case; lower --size",
+                if stencil == Stencil::Label { 30 } else { 32 }
+            )),
+            (Self::Added { tile, tiling }, _) => tiling
+                .fault(tile, stencil, size.len())
+                .map_or_else(|| Bits::check_size(size, self.period(stencil)), refuse),
             _ => Bits::check_size(size, self.period(stencil)),
         }
     }
 
     /// What every edge must be a multiple of.
     pub fn period(self, stencil: Stencil) -> u32 {
-        let (tile, unit) = (self.tile().unwrap_or(2), if stencil == Stencil::Flip { 2 } else { 4 });
+        let (tile, unit) = (self.tile().unwrap_or(2), if stencil.is_swap() { 4 } else { 2 });
         if tile.is_multiple_of(unit) { tile } else { tile.saturating_mul(2) }
     }
 
@@ -100,6 +109,7 @@ impl fmt::Display for Scheme {
             Self::TwoLayer { tile, inner, random_origin } => {
                 write!(f, "two-layer:tile={tile},inner={inner},origin={}", word(random_origin))
             }
+            Self::Added { tile, tiling } => write!(f, "{}:tile={tile}", tiling.name),
         }
     }
 }

@@ -75,7 +75,38 @@ impl<const D: usize> Shape<D> {
         word
     }
 
-    /// A site's bit in that word.
+    /// The first word of the row that holds a site.
+    #[inline(always)]
+    pub fn row<W: Word>(&self, system: W, site: &[W; D]) -> W {
+        let mut word = system * self.run_words;
+        for (&coordinate, stride) in site.iter().zip(self.strides).skip(1) {
+            word = word + coordinate * stride;
+        }
+        word
+    }
+
+    /// The words before and after `word`, which is at `coordinate` along an axis other than x.
+    #[inline(always)]
+    pub fn across<W: Word>(&self, word: W, axis: usize, coordinate: W) -> [W; 2] {
+        let (stride, last) = (self.strides[axis], self.size[axis] - 1);
+        [
+            coordinate.if_zero(word + last * stride, word - stride),
+            (coordinate ^ last).if_zero(word - last * stride, word + stride),
+        ]
+    }
+
+    /// A site and its nearest neighbours along the axes, each as its word and a mask of its bit.
+    pub fn star<W: Word>(&self, system: W, site: [W; D]) -> Vec<(W, W)> {
+        let moved = |axis, distance| {
+            let mut moved = site;
+            moved[axis] = self.shift(axis, site[axis], system.splat(distance));
+            moved
+        };
+        let sites = (0..D).flat_map(|axis| [moved(axis, u32::MAX), moved(axis, 1)]).chain([site]);
+        sites.map(|site| (self.word(system, &site), system.splat(1) << self.bit(&site))).collect()
+    }
+
+    /// A site's bit in its word.
     #[inline(always)]
     pub fn bit<W: Word>(&self, site: &[W; D]) -> W {
         let mut bit = site[0].splat(0);

@@ -214,8 +214,8 @@ impl<const D: usize> Moves<D> for Swaps<D> {
     #[inline(always)]
     fn targets<W: Word>(&self, &Pick { words, bits, arrives, .. }: &Pick<W, D>) -> [Target<W>; 2] {
         [
-            Target { word: words[0], bit: bits[0], is_written: arrives.splat(1) },
-            Target { word: words[1], bit: bits[1], is_written: arrives },
+            Target { word: words[0], bit: bits[0], mask: arrives.splat(1) },
+            Target { word: words[1], bit: bits[1], mask: arrives },
         ]
     }
 

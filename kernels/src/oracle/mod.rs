@@ -77,7 +77,9 @@ impl<const D: usize> Outline<D> {
                 (ways.round(), (24.0 * few / sites).min(6.0))
             }
         };
-        if states < 2.0 {
+        if let Scheme::Added { .. } = spec.scheme {
+            return Err(Error::Input("the branches of an added scheme cannot be listed".into()));
+        } else if states < 2.0 {
             return Err(Error::Input("it has only one state".into()));
         } else if states * sites > MAX_ENTRIES {
             return Err(Error::Input(

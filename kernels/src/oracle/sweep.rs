@@ -64,6 +64,7 @@ pub(super) fn effort<const D: usize>(spec: &Spec<D>) -> (f64, f64) {
             (sites * origins(random_origin) * if single_hits { parts } else { orders }, cell)
         }
         Scheme::TwoLayer { random_origin, .. } => (sites * origins(random_origin) * orders * parts, cell / parts),
+        Scheme::Added { .. } => (f64::INFINITY, cell),
     }
 }
 
@@ -140,6 +141,7 @@ impl<const D: usize> Builder<D> {
             | Scheme::TwoLayer { tile, random_origin, .. } => {
                 Step::Any(points([if random_origin { tile } else { 1 }; D]).map(|origin| self.tiled(origin)).collect())
             }
+            Scheme::Added { .. } => unreachable!("an outline refuses it"),
         }
     }
 

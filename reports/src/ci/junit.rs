@@ -22,6 +22,10 @@ pub(super) fn report(record: &Record) -> Option<String> {
         let name = format!("{} ({}): {}", found.test, found.group, found.rng);
         (name, judged(found.expected.outcome(found.verdict)), format!("{}: {}", found.verdict, found.reason))
     });
+    let audits = record.audits.iter().map(|audit| {
+        let name = format!("{}: {}", audit.test, audit.files);
+        (name, judged(audit.expected.outcome(audit.verdict)), format!("{}: {}", audit.verdict, audit.reason))
+    });
     let calibrations = record.calibrations.iter().map(|found| {
         let outcome = if found.too_many_alarms { Outcome::Regression } else { Outcome::Pass };
         (record.name_of(&found.case), judged(outcome), format!("the share of alarms is {}", found.alarms.value))
@@ -36,6 +40,7 @@ pub(super) fn report(record: &Record) -> Option<String> {
         suite("gate", gates),
         suite("check", checks),
         suite("rng", streams),
+        suite("audit", audits),
         suite("calibrate", calibrations),
         suite("bench", timings),
         suite("could not run", failures),

@@ -1,7 +1,7 @@
 //! A summary in GitHub's and GitLab's Markdown.
 
 use crate::tables::{self, Table};
-use crate::{Record, comparison, gates, generators, overview};
+use crate::{Record, audits, comparison, gates, generators, overview};
 
 /// A job's summary may have 1 MiB, and the report has the rest.
 const MAX_ROWS: usize = 200;
@@ -11,7 +11,7 @@ pub(super) fn summary(record: &Record) -> Option<String> {
     findings.iter_mut().for_each(|table| table.rows.retain(|row| ["bad", "open"].contains(&row.cells[0].tone)));
     let tables =
         [tables::remarks("Could not run", &record.failures), gates::table(record), comparison::changes(record)];
-    let tables = (tables.into_iter().chain(findings))
+    let tables = (tables.into_iter().chain(findings).chain(audits::verdicts(record)))
         .chain([overview::grid(record), generators::summary(record), comparison::means(record)])
         .chain([tables::remarks("Warnings", &record.warnings)]);
     let sentences = overview::sentences(record).into_iter().map(|(sentence, _)| format!("**{}**\n", text(&sentence)));

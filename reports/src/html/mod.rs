@@ -1,5 +1,6 @@
 //! The record as one page, which needs no other file and no network. Verdicts come first.
 
+mod audits;
 mod charts;
 mod comparison;
 mod files;
@@ -13,7 +14,7 @@ use askama::Template;
 
 use crate::numbers::digits;
 use crate::tables::{self, Table, grouped};
-use crate::{Record, Timing, comparison as compared, gates, generators, overview, tradeoff};
+use crate::{Record, Timing, audits as audited, comparison as compared, gates, generators, overview, tradeoff};
 use plot::Chart;
 
 struct Section {
@@ -88,6 +89,8 @@ fn sections(record: &Record) -> io::Result<Vec<Section>> {
         series_charts
             .extend(pictures::of_series(series).chain(charts::series(series)?).chain(charts::profiles(series)?));
     }
+    let audit_charts = record.audits.iter().map(audits::charts).collect::<io::Result<Vec<_>>>()?;
+    let audit_details = record.audits.iter().flat_map(|audit| audited::details(audit, false));
     let sections = [
         section("Failures", "", vec![], vec![tables::remarks("Could not run", &record.failures)]),
         section(
@@ -95,6 +98,12 @@ fn sections(record: &Record) -> io::Result<Vec<Section>> {
             "A slowdown is the new time over the old, less one.",
             comparison::pairs(record)?,
             vec![gates::table(record)],
+        ),
+        section(
+            "Audit",
+            &record.audits.iter().map(|audit| audit.limits.as_str()).collect::<String>(),
+            audit_charts.into_iter().flatten().collect(),
+            audited::verdicts(record).into_iter().chain(audit_details).collect(),
         ),
         section(
             "Overview",

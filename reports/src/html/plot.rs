@@ -154,13 +154,14 @@ pub(super) fn padded(range: Range<f64>) -> Range<f64> {
     range.start - margin..range.end + margin
 }
 
-/// A square picture of relative deviations, from blue below zero to red above.
+/// A picture of relative deviations, from blue below zero to red above.
 pub(super) fn heat_map(title: String, rows: &[Vec<f64>]) -> io::Result<Chart> {
     let reach = rows.iter().flatten().fold(f64::MIN_POSITIVE, |reach, value| value.abs().max(reach));
     let mut svg = String::new();
     {
         let area = SVGBackend::with_string(&mut svg, (540, 330)).into_drawing_area().shrink((110, 5), (320, 320));
-        for (cell, value) in area.split_evenly((rows.len(), rows.len())).iter().zip(rows.iter().flatten()) {
+        let columns = rows.first().map_or(1, |row| row.len().max(1));
+        for (cell, value) in area.split_evenly((rows.len(), columns)).iter().zip(rows.iter().flatten()) {
             cell.fill(&COLOURS[usize::from(*value > 0.0)].mix(value.abs() / reach)).map_err(io::Error::other)?;
         }
         area.present().map_err(io::Error::other)?;

@@ -1,5 +1,6 @@
 //! The record's types. Their field names are those of `record.json`, which users' scripts depend on.
 
+mod audit;
 mod check;
 mod comparison;
 mod gate;
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use audit::*;
 pub use check::*;
 pub use comparison::*;
 pub use gate::*;
@@ -41,6 +43,8 @@ pub struct Record {
     pub calibrations: Vec<Calibration>,
     /// From `rng`.
     pub streams: Vec<StreamTest>,
+    /// From `audit`.
+    pub audits: Vec<Audit>,
     /// From `gate`.
     pub gates: Vec<Gate>,
     /// From `compare`.
@@ -75,6 +79,7 @@ impl Record {
             && self.series.is_empty()
             && self.calibrations.is_empty()
             && self.streams.is_empty()
+            && self.audits.is_empty()
             && self.gates.is_empty()
             && self.standings.is_empty()
             && self.forecasts.is_empty())
@@ -87,6 +92,7 @@ impl Record {
         self.series.extend(more.series);
         self.calibrations.extend(more.calibrations);
         self.streams.extend(more.streams);
+        self.audits.extend(more.audits);
         self.failures.extend(more.failures);
         for (known, remarks) in [(&mut self.skipped, more.skipped), (&mut self.warnings, more.warnings)] {
             for remark in remarks {
@@ -97,10 +103,11 @@ impl Record {
         }
     }
 
-    /// What each check and each test of streams should have found, and what it did.
+    /// What each check, test of streams and audit should have found, and what it did.
     pub fn verdicts(&self) -> impl Iterator<Item = (Expected, Verdict)> {
         let of_streams = self.streams.iter().map(|found| (found.expected, found.verdict));
-        self.checks.iter().map(|check| (check.expected, check.verdict)).chain(of_streams)
+        let of_audits = self.audits.iter().map(|audit| (audit.expected, audit.verdict));
+        self.checks.iter().map(|check| (check.expected, check.verdict)).chain(of_streams).chain(of_audits)
     }
 
     /// The record as JSON.

@@ -81,7 +81,7 @@ impl Memory<'_> {
         let outcome = moves.attempt(pick, |word| self.load(word), |word| self.load(word + self.end), moves.table());
         for target in &moves.targets(pick)[..M::TARGETS] {
             let (word, flip) =
-                (&self.words[target.word.0 as usize], ((outcome.accepted & target.is_written) << target.bit).0);
+                (&self.words[target.word.0 as usize], ((outcome.accepted * target.mask) << target.bit).0);
             if !self.shared {
                 word.store(word.load(Relaxed) ^ flip, Relaxed);
             } else if flip != 0 {

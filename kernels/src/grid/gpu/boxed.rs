@@ -99,7 +99,7 @@ impl<const D: usize> Stage<D> {
                 let (load, fixed) = (|word| shared.load(word, 0), |word| shared.load(word, boxes.end));
                 k.when(moves.attempt(&pick, load, fixed, &tables).accepted, || {
                     for target in moves.targets(&pick) {
-                        shared.atomic(Atomic::Xor, target.word, 0, target.is_written << target.bit);
+                        shared.atomic(Atomic::Xor, target.word, 0, target.mask << target.bit);
                     }
                 });
             };

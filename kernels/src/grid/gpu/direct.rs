@@ -24,7 +24,7 @@ pub(super) fn kernel<const D: usize, M: Moves<D>>(dynamics: &Dynamics<M, D>, gro
             let targets = moves.targets(&pick);
             k.when(outcome.accepted, || {
                 for target in &targets[..M::TARGETS] {
-                    let flip = target.is_written << target.bit;
+                    let flip = target.mask << target.bit;
                     match schedule.regions * schedule.workers {
                         1 => sites.store(target.word, 0, sites.load(target.word, 0) ^ flip),
                         _ => sites.atomic(Atomic::Xor, target.word, 0, flip),

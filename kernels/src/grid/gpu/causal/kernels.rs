@@ -1,8 +1,6 @@
 //! The launches of a round that follow its `pass`, in their order.
 
-use super::layout::{
-    CHANGED, END_TICK, ENTRY_WORDS, FAILED, GROUPS, IDLE, Layout, OVERFLOWED, SETTLED, STATE, TICK, UNSETTLED,
-};
+use super::layout::{CHANGED, END_TICK, FAILED, GROUPS, IDLE, Layout, OVERFLOWED, SETTLED, STATE, TICK, UNSETTLED};
 use super::tick::Tick;
 use crate::grid::Dynamics;
 use crate::grid::moves::{Moves, Target};
@@ -68,7 +66,7 @@ impl<const D: usize, M: Moves<D>> Kernels<'_, M, D> {
                 let targets = &moves.targets(&attempt.pick)[..M::TARGETS];
                 k.when(is_settled, || {
                     for target in targets {
-                        sites.atomic(Atomic::Xor, tick.whole(target.word), 0, (zero + 1) << target.bit);
+                        sites.atomic(Atomic::Xor, tick.whole(target.word), 0, target.mask << target.bit);
                         (0..2).for_each(|field| history.store(target.word * 2, layout.heads + field, zero));
                     }
                 });
@@ -87,10 +85,12 @@ impl<const D: usize, M: Moves<D>> Kernels<'_, M, D> {
                         log.atomic(Atomic::Or, word, layout.due, readers | (word ^ other_word).if_zero(others, zero));
                         k.when(word ^ other_word, || log.atomic(Atomic::Or, other_word, layout.due, others));
                     }
-                    for (Target { word, bit, .. }, entry, before) in linked {
+                    for (Target { word, bit, mask }, entry, before) in linked {
                         history.atomic(Atomic::Or, word * 2, layout.heads + 1, (zero + 1) << bit);
-                        for (field, value) in (0..).zip([attempt.event.stamp * 32 + (bit & 31), id, before]) {
-                            history.store(entry * ENTRY_WORDS, layout.entries + field, value);
+                        for (field, value) in
+                            (0..layout.entry_words).zip([attempt.event.stamp * 32 + (bit & 31), id, before, mask])
+                        {
+                            history.store(entry * layout.entry_words, layout.entries + field, value);
                         }
                     }
                 });

@@ -11,8 +11,6 @@ pub const SIFTED: u32 = 768;
 pub const GROUPS: u32 = 1 << 13;
 /// The entries that a chunk's attempts may make. If all that can be are accepted, they make about two thirds of these.
 const ENTRIES: u32 = 8 * CHUNK;
-/// An entry is its time above its bit, its attempt's id, and the number of the word's entry before it, from 1.
-pub const ENTRY_WORDS: u32 = 3;
 
 // The history begins with the state of the work, which is set afresh for each batch of systems.
 pub const STATE: u32 = 0;
@@ -41,6 +39,9 @@ pub struct Layout {
     /// In the history: for each word its latest entry and the sites that have any; and the entries.
     pub heads: u32,
     pub entries: u32,
+    /// An entry is its time above its bit, its attempt's id, the number of the word's entry before it, from 1, and the
+    /// mask of a wide site.
+    pub entry_words: u32,
     /// In the log: each chunk's changes before and after the last pass; the sites of each word that are due to be tried
     /// again; the round in which all are, if it has a far attempt; and the ids of the changes.
     pub counts: u32,
@@ -50,7 +51,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(words: u32, targets: u32) -> Self {
+    pub fn new(words: u32, targets: u32, is_wide: bool) -> Self {
         let chunks = words.div_ceil(CHUNK);
         let (words, due) = (chunks * CHUNK, HEADER + (2 * chunks).next_multiple_of(32));
         Self {
@@ -58,6 +59,7 @@ impl Layout {
             changes: ENTRIES / targets,
             heads: HEADER,
             entries: HEADER + 2 * words,
+            entry_words: 3 + u32::from(is_wide),
             counts: HEADER,
             due,
             far_due: due + words,
@@ -67,7 +69,7 @@ impl Layout {
 
     /// The lengths of the history and of the log.
     pub fn lengths(&self) -> [u64; 2] {
-        [(self.entries, ENTRIES * ENTRY_WORDS), (self.ids, self.changes)]
+        [(self.entries, ENTRIES * self.entry_words), (self.ids, self.changes)]
             .map(|(start, each)| u64::from(start) + u64::from(self.chunks) * u64::from(each))
     }
 }

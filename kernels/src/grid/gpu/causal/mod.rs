@@ -49,8 +49,9 @@ impl Causal {
         let ([sites, anchors, table], Dynamics { shape, spec, schedule, .. }, limits) =
             (buffers, dynamics, gpu.limits());
         let room = limits.buffer_words.min(limits.memory / 8);
-        let batch = ((room / 32).min(BATCH_WORDS.into()) as u32 / shape.run_words).clamp(1, spec.runs);
-        let layout = Layout::new(batch * shape.run_words, M::TARGETS as u32);
+        let batch = ((room / if M::IS_WIDE { 40 } else { 32 }).min(BATCH_WORDS.into()) as u32 / shape.run_words)
+            .clamp(1, spec.runs);
+        let layout = Layout::new(batch * shape.run_words, M::TARGETS as u32, M::IS_WIDE);
         let lengths = layout.lengths();
         if lengths[0] > room {
             let [needed, room] = [lengths[0], room].map(|words| words as f64 / f64::from(1 << 28));

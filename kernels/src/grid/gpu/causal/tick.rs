@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::layout::{CHUNK, ENTRY_WORDS, FIRST_SYSTEM, FIRST_TIME, GROUPS, Layout, SETTLED, STATE, TICK, WORDS};
+use super::layout::{CHUNK, FIRST_SYSTEM, FIRST_TIME, GROUPS, Layout, SETTLED, STATE, TICK, WORDS};
 use crate::grid::Dynamics;
 use crate::grid::moves::{Moves, Outcome};
 use crate::grid::schedule::Event;
@@ -30,6 +30,7 @@ struct Entry<'k> {
     stamp: Value<'k>,
     bit: Value<'k>,
     id: Value<'k>,
+    mask: Option<Value<'k>>,
 }
 
 /// An attempt of a tick.
@@ -121,9 +122,10 @@ impl<'a, 'k, const D: usize, M: Moves<D>> Tick<'a, 'k, M, D> {
         let step = || {
             for (index, (place, sum)) in places.iter().zip(&sums).enumerate() {
                 // A walk that has ended reads the words before the first entry, and ignores them.
-                let (entry, first) = (place.get(), self.layout.entries - ENTRY_WORDS);
-                let [head, id, before] = [0, 1, 2].map(|field| self.history.load(entry * ENTRY_WORDS, first + field));
-                sum.set(sum.get() ^ entry.if_zero(zero, term(index, Entry { stamp: head >> 5, bit: head, id })));
+                let (entry, Layout { entries, entry_words, .. }) = (place.get(), self.layout);
+                let field = |field| self.history.load(entry * entry_words, entries - entry_words + field);
+                let ([head, id, before], mask) = ([0, 1, 2].map(field), M::IS_WIDE.then(|| field(3)));
+                sum.set(sum.get() ^ entry.if_zero(zero, term(index, Entry { stamp: head >> 5, bit: head, id, mask })));
                 place.set(entry.if_zero(zero, before));
             }
         };
@@ -143,7 +145,10 @@ impl<'a, 'k, const D: usize, M: Moves<D>> Tick<'a, 'k, M, D> {
         let sites: Vec<_> = words.borrow().iter().map(|&word| self.sites.load(self.whole(word), 0)).collect();
         let sums = self.recall(&words.borrow(), |index, entry| match index {
             0 => ((entry.id ^ id) | ((entry.bit ^ own.bit) & 31)).equals(0),
-            _ => entry.stamp.below(event.stamp + entry.id.below(id)) << entry.bit,
+            _ => {
+                let is_earlier = entry.stamp.below(event.stamp + entry.id.below(id));
+                entry.mask.map_or(is_earlier, |mask| is_earlier * mask) << entry.bit
+            }
         });
         let read = Cell::new(0);
         let next = |_| {

@@ -1,0 +1,82 @@
+//! The innocent causes of a significant departure.
+
+use super::Seams;
+use super::combs::Comb;
+use super::ledger::{GROUPS, Lines};
+use super::search::Candidate;
+use crate::audit::order::{Pattern, Shares};
+use crate::audit::sites::{AXES, MAX_KINDS, Sites};
+
+/// The share of the variance that counts as order: in the mean frame, and in one frame with all its noise.
+const ORDER: f64 = 0.1;
+const ORDER_AT_ONCE: f64 = 0.3;
+/// The least ratio of a seam's peak to the root mean square of its profile. A sine has 1.41.
+const NARROW: f64 = 1.5;
+/// The share of the variance from which the shape of the state's profile is not just noise.
+const VISIBLE: f64 = 0.01;
+/// What a pattern that is left from the start falls to, from the first half of a run to the second.
+const FADED: f64 = 0.6;
+
+pub struct Doubts<'a> {
+    sites: &'a Sites,
+    /// Of the mean frame, the first and the last.
+    shares: [Shares; 3],
+    has_few_kinds: bool,
+}
+
+/// A profile folded over two periods: its mean square, and its peak over the root of that.
+fn folded(means: &[f64], comb: &Comb, margin: usize) -> (f64, f64) {
+    let mut sums = vec![(0.0, 0.0); 2 * comb.period];
+    for (number, tooth) in comb.teeth.iter().enumerate() {
+        for offset in (0..comb.period).filter(|offset| (margin..means.len() - margin).contains(&(tooth + offset))) {
+            let (sum, count) = &mut sums[number % 2 * comb.period + offset];
+            (*sum, *count) = (*sum + means[tooth + offset], *count + 1.0);
+        }
+    }
+    let profile: Vec<f64> = sums.iter().filter(|(_, count)| *count > 0.0).map(|(sum, count)| sum / count).collect();
+    let mean = profile.iter().sum::<f64>() / profile.len() as f64;
+    let squares = profile.iter().map(|value| (value - mean).powi(2));
+    let mean_square = squares.clone().sum::<f64>() / profile.len() as f64;
+    (mean_square, (squares.fold(0.0, f64::max) / mean_square).sqrt())
+}
+
+impl<'a> Doubts<'a> {
+    pub fn new(seams: &Seams, sites: &'a Sites) -> Self {
+        let mut last = Pattern::default();
+        last.add(&seams.before, &sites.census(&seams.before), sites.count);
+        let shares = [&seams.mean, &seams.first, &last].map(|pattern| pattern.shares(sites.lattice.size));
+        Self { sites, shares, has_few_kinds: seams.kinds.len() <= MAX_KINDS }
+    }
+
+    /// Why a candidate may be no seam, if so.
+    pub fn about(&self, found: &Candidate, lines: &Lines, axes: &[usize], margin: usize) -> Option<String> {
+        let ([mean, first, last], comb) = (&self.shares, &found.comb);
+        let wave =
+            |shares: &Shares| axes.iter().map(|&axis| shares.wave(axis, comb.teeth.len() / 2)).fold(0.0, f64::max);
+        let has_bands = |&axis: &usize| {
+            let (share, peak) = folded(&mean.lines[axis], comb, margin);
+            share > 1.5 * ORDER || self.has_few_kinds && share > VISIBLE && peak < NARROW
+        };
+        let (early, late) = lines.stretches.split_at(lines.stretches.len() / 2);
+        let fades = !early.is_empty() && found.within(late) / found.within(early) < FADED;
+        let is_at_end = found.places.iter().any(|&(line, _)| line.min(lines.means.len() - line) <= Comb::LEAD);
+        let names = axes.iter().map(|&axis| AXES[axis]).collect::<Vec<_>>().join(",");
+        Some(if !found.is_repeated && is_at_end && margin == 0 {
+            format!(
+                "only the end of the box has it; if that is a wall, give --open {names}, and if not, suspect the wrap-around"
+            )
+        } else if !found.is_repeated {
+            "it does not repeat, and may be an interface or a defect".into()
+        } else if wave(mean) > ORDER || wave(last) > ORDER_AT_ONCE || axes.iter().any(has_bands) {
+            "the state is ordered on that scale, as stripes and separated phases are".into()
+        } else if self.sites.lattice.is_binned && mean.whole > ORDER_AT_ONCE {
+            "the atoms keep their places, and a crystal beats against the cells that they are counted in".into()
+        } else if folded(&lines.means, comb, margin).1 < NARROW {
+            "it is a wave across all lines, as order is, and not narrow like a seam".into()
+        } else if fades && (lines.groups.len() < GROUPS || wave(first) > ORDER) {
+            "it fades with time, as a pattern in the start would; run for longer, or give --discard".into()
+        } else {
+            return None;
+        })
+    }
+}
