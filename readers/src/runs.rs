@@ -81,7 +81,8 @@ impl<'a> Runs<'a> {
     }
 
     pub fn add(&mut self, Stamp { label, time, step, is_afresh }: Stamp, content: Content) -> io::Result<()> {
-        if label != self.label {
+        // Comparing empty slices as memory is slow on some processors.
+        if !label.iter().eq(&self.label) {
             let left = std::mem::replace(&mut self.label, label.into());
             self.others.extend(self.current.map(|run| (left, run)));
             self.current = self.others.remove(label);

@@ -7,6 +7,8 @@ use spincheck_readers::Lattice;
 pub const AXES: [&str; 3] = ["x", "y", "z"];
 /// More kinds of value than this are taken for a continuum.
 pub const MAX_KINDS: usize = 8;
+/// From this share of unlike bonds on, values are amounts and not labels.
+pub const GRADED_BONDS: f64 = 0.9;
 
 /// From a site to a neighbour.
 pub type Step = [isize; 3];

@@ -6,8 +6,9 @@ use super::{Measurement, Reading, mean_and_error};
 
 /// The fewest runs, on two sides together, that give an interval.
 pub const FEWEST_POOLED: usize = 8;
-/// The fewest windows of summed correlations that a series must be long.
-const FEWEST_WINDOWS: f64 = 8.0;
+/// The fewest independent values that a series must be worth, and windows of summed correlations that it must be long.
+const FEWEST_VALUES: f64 = 20.0;
+const FEWEST_WINDOWS: f64 = 3.0;
 
 /// The mean of some stationary series, if they are long enough to show their correlation.
 ///
@@ -26,7 +27,7 @@ pub fn correlated(series: &[Vec<f64>], alpha: f64) -> Option<Reading> {
     let error = ((2.0 * sum - variance).max(variance) / count * windows / (windows - 1.0)).sqrt();
     let skewness = all.iter().map(|value| (value - mean).powi(3)).sum::<f64>() / count / variance.powf(1.5);
     let varies = all.iter().any(|value| *value != all[0]);
-    (windows >= FEWEST_WINDOWS && varies)
+    (windows >= FEWEST_WINDOWS && variance >= FEWEST_VALUES * error * error && varies)
         .then(|| Reading::skewed(Measurement { mean, error }, windows, skewness, variance / (error * error), alpha))
 }
 

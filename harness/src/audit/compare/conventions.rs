@@ -139,7 +139,7 @@ pub fn of_time(trial: &Trial, case: &Case) -> Result<Option<String>> {
         let text = usual
             .into_iter()
             .find(|usual| (whole / usual.1).ln().abs() < 0.07)
-            .map_or(format!("{whole:.2e}"), |usual| usual.0.into());
+            .map_or(format!("{whole:.2e}").parse().unwrap_or(whole).to_string(), |usual| usual.0.into());
         (least <= 1.0 && factor.ln().abs() > OTHER_CLOCK)
             .then(|| format!("the curves agree after a constant factor in time, which is likely a convention; give --time-scale {text}"))
     })

@@ -3,7 +3,7 @@
 use spincheck_readers::plain_name;
 use spincheck_reports::Audit;
 
-use super::gauge::{GRADED, MEAN, RIPPLE, UNLIKE};
+use super::gauge::{GRADED, MEAN, UNLIKE, is_main};
 use super::point::Pair;
 use super::side::Column;
 use super::steady::{self, Known};
@@ -27,7 +27,7 @@ fn pairs<'a>(own: &'a Data, other: &'a Data, spec: &'a AuditSpec) -> Result<Vec<
         let name = named.unwrap_or(&own.name);
         let found = others.iter().find(|other| other.name == name);
         let other = found.or_else(|| others.iter().find(|other| plain_name(&other.name) == plain_name(name)))?;
-        Some(Pair { own: own.clone(), other: other.clone(), is_main: !name.starts_with(RIPPLE) })
+        Some(Pair { own: own.clone(), other: other.clone(), is_main: is_main(name) })
     };
     let pairs: Vec<_> = owns.iter().filter_map(pair).collect();
     if pairs.is_empty() || own.frames.is_none() && !spec.columns.is_empty() && pairs.len() < owns.len() {

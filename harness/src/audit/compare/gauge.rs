@@ -3,21 +3,19 @@
 use spincheck_models::Field;
 use spincheck_readers::Lattice;
 
-use crate::audit::sites::{Feature, Sites, sum};
+use crate::audit::sites::{Feature, GRADED_BONDS, Sites, sum};
 
 /// The figures that do not depend on what the kinds of site are called.
 pub const UNLIKE: &str = "unlike_bonds";
-pub const COMMONEST: &str = "commonest_kind";
+const COMMONEST: &str = "commonest_kind";
 /// Those that take the values for amounts.
 pub const MEAN: &str = "mean";
 pub const GRADED: [&str; 5] = [MEAN, "variance", "jump", "minima", "maxima"];
 /// What the name of each ripple begins with: the mean square of the slope between lines, when those are folded by a
 /// period. A seam raises it wherever the origin is.
-pub const RIPPLE: &str = "ripple_";
+const RIPPLE: &str = "ripple_";
 const RIPPLES: usize = 6;
 const LONGEST_RIPPLE: usize = 256;
-/// From this share of unlike bonds on, values are surely amounts.
-const GRADED_BONDS: f64 = 0.9;
 
 pub struct Gauge {
     sites: Sites,
@@ -110,6 +108,11 @@ fn ripple(means: &[f64], period: usize) -> f64 {
         means[offset % period..].iter().step_by(period).sum::<f64>() * period as f64 / means.len() as f64
     };
     (0..period).map(|offset| (folded(offset + 1) - folded(offset)).powi(2)).sum::<f64>() / period as f64
+}
+
+/// Whether a pass needs a figure to be resolved. The others are too noisy or too slow, and can only show a bias.
+pub fn is_main(name: &str) -> bool {
+    name != COMMONEST && !name.starts_with(RIPPLE)
 }
 
 /// The power of the values' unit that a figure has.

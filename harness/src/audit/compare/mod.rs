@@ -49,6 +49,8 @@ const BOOKKEEPING: [&str; 22] = [
     "std",
     "stderr",
 ];
+/// The margins by which a column must differ to count while another has not settled, and may be dragging it along.
+const BEYOND_DOUBT: f64 = 2.0;
 /// The rows from which a run can show that it has settled.
 const SETTLING_ROWS: u64 = 16;
 
@@ -115,7 +117,8 @@ fn conclude(points: &[Point], mode: Mode, standard: Standard, doubt: Option<Stri
     let moving = most(&|point| point.excess(standard, [0.0; 2]), &|point| point.excess(standard, [0.0; 2]) > 1.0);
     let loosest = most(&|point| point.reach(standard), &|point| point.is_main);
     let unlike = points.clone().find(|point| point.is_fixed || point.time == Some(0.0) && is_biased(point));
-    let unsettled = loosest.filter(|point| point.time.is_none() && point.margin.is_err());
+    let is_beyond_doubt = biased.is_some_and(|point| point.excess(standard, point.leeway) > BEYOND_DOUBT);
+    let unsettled = loosest.filter(|point| point.time.is_none() && point.margin.is_err() && !is_beyond_doubt);
     let differs = |point: &Point| {
         format!("{} is {}, against {}", point.title(), figure(point.own.mean), figure(point.other.mean))
     };

@@ -4,7 +4,7 @@ use spincheck_models::{Equilibrium, Field, Value, unknown};
 use spincheck_readers::plain_name;
 use spincheck_reports::{Audit, Verdict};
 
-use super::gauge::{MEAN, RIPPLE, power};
+use super::gauge::{MEAN, is_main, power};
 use super::point::{Pair, Point};
 use super::side::{Column, Side};
 use super::steady::{self, Known};
@@ -76,7 +76,7 @@ impl<'a> Matched<'a> {
         let others = side.columns();
         let pair = |(own, name): &(Column<'a>, String)| {
             let other = others.iter().find(|other| other.name == *name)?.clone();
-            Some(Pair { own: own.clone(), other, is_main: !name.starts_with(RIPPLE) })
+            Some(Pair { own: own.clone(), other, is_main: is_main(name) })
         };
         self.0.iter().filter_map(pair).collect()
     }
@@ -98,25 +98,29 @@ pub fn with_model(own: &Data, reference: &Reference, spec: &AuditSpec, alpha: f6
     if time_scale < 0.0 {
         return Err(Error::Input("--time-scale must be above zero".into()));
     }
-    let (mut matched, equilibrium) = (Matched::new(own, case, spec)?, case.setup()?.equilibrium());
+    let (matched, equilibrium) = (Matched::new(own, case, spec)?, case.setup()?.equilibrium());
     let times: Vec<_> = own.side.times().iter().map(|time| time * time_scale).collect();
     let rises = matches!(case.model.about().field, Field::Heights) && own.frames.is_some();
     let is_steady = |(_, name): &(Column, String)| !(rises && name == MEAN);
-    let judged = matched.0.iter().filter(|found| is_steady(found) && !found.1.starts_with(RIPPLE));
+    let judged = matched.0.iter().filter(|found| is_steady(found) && is_main(&found.1));
     let is_kinetic = equilibrium
         .as_ref()
         .is_none_or(|known| own.is_timed && own.side.runs() >= MIN_RUNS && times[0] < known.relaxation as f64);
     let is_settled = has_settled(&own.side, judged.map(|found| &found.0));
     let mode = spec.mode.unwrap_or(if is_kinetic && !is_settled { Mode::Curves } else { Mode::Equilibrium });
-    if mode == Mode::Curves && !own.is_timed {
-        return Err(Error::Input(format!(
-            "{} has not settled, and its curves have no times; give --at or --every",
-            own.name
-        )));
-    }
-    matched.0.retain(|found| mode == Mode::Curves || is_steady(found));
-    let trial = Trial { own, matched, reference, spec, times, alpha };
-    let audit = if mode == Mode::Curves { trial.curves()? } else { trial.steady(equilibrium)? };
+    let steady = Matched(matched.0.iter().filter(|found| is_steady(found)).cloned().collect());
+    let (mut trial, has_equilibrium) =
+        (Trial { own, matched: steady, reference, spec, times, alpha }, equilibrium.is_some());
+    // Files that stand still while the model moves on are compared as curves after all.
+    let is_final = |audit: &Audit| audit.effect.is_some() || has_equilibrium || !own.is_timed || spec.mode.is_some();
+    let audit = match (mode == Mode::Equilibrium).then(|| trial.steady(equilibrium)).transpose()?.filter(is_final) {
+        Some(audit) => audit,
+        None if own.is_timed => {
+            trial.matched = matched;
+            trial.curves()?
+        }
+        None => return Err(Error::Input(format!("{} has curves with no times; give --at or --every", own.name))),
+    };
     Ok(Audit { alpha, seed: Some(case.rng.seed.0), ..audit })
 }
 
@@ -149,7 +153,8 @@ impl Trial<'_> {
         let side = self.reference.run(&case, &sweeps, (4 * self.own.side.runs()).clamp(RUNS[0], RUNS[1]), 0, 1.0)?;
         let points = |index: usize, pair: &Pair| self.curve_points(index, pair, &times);
         let mut audit = self.judge(&side, Mode::Curves, &points, |pairs| {
-            Ok(conventions::of_time(self, &case)?.or(conventions::of_case(self, &case, pairs)?))
+            conventions::of_case(self, &case, pairs)?
+                .map_or_else(|| conventions::of_time(self, &case), |found| Ok(Some(found)))
         })?;
         if times.is_empty() && audit.effect.is_none() && !audit.reason.contains("--") {
             audit.reason = "none of its times is near a whole sweep that the model reaches within --budget".into();

@@ -11,6 +11,8 @@ use crate::stats::{MIN_RUNS, Measurement, Reading, Runs, correlated, mean_and_er
 const WINDOWS: [(usize, f64); 2] = [(8, 2.2), (2, 5.9)];
 /// The errors from which a drift is taken for real.
 const DRIFTING: f64 = 3.5;
+/// The deviations from which a frozen value cannot be a sound one.
+const FROZEN: f64 = 10.0;
 
 /// A column that has settled.
 pub struct Level {
@@ -28,6 +30,11 @@ fn mean(blocks: &[Sums], is_signed: bool) -> f64 {
 /// Each run's average.
 pub fn run_means(column: &Column, is_signed: bool) -> Vec<f64> {
     column.blocks(WINDOWS[0].0).iter().map(|blocks| mean(blocks, is_signed)).collect()
+}
+
+fn is_frozen(column: &Column) -> bool {
+    let means: Vec<_> = column.blocks(WINDOWS[0].0).concat().chunks(1).map(|block| mean(block, true)).collect();
+    means.len() >= MIN_RUNS && means.iter().all(|mean| *mean == means[0])
 }
 
 impl Level {
@@ -104,6 +111,8 @@ pub fn point(index: usize, pair: &Pair, known: &Known, is_symmetric: bool, alpha
     };
     let (own_value, other_value) = (measured(&own, &pair.own), measured(&other, &pair.other));
     let margin = match (&own, &other) {
+        // A column that has frozen is as good as one measurement.
+        (None, Some(other)) if is_frozen(&pair.own) && !pair.other.is_conserved() => Ok(FROZEN * other.deviation),
         (None, _) => Err("has not settled, or its runs are too short or disagree"),
         (_, None) => Err("has not settled in the reference, or its runs are too short or disagree"),
         (Some(own), Some(other)) => {

@@ -2,8 +2,9 @@
 
 /// Seams closer than this cannot be told from order.
 const MIN_PERIOD: usize = 4;
-/// The most domains along an axis that need not divide it.
+/// The most domains along an axis that need not divide it, and the largest such tile that is no power of two.
 const UNEVEN_DOMAINS: usize = 16;
+const UNEVEN_TILE: usize = 50;
 
 /// How a seam departs from its surroundings. Each is blind to a slope, so smooth variation hardly shows.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -19,14 +20,22 @@ pub enum Shape {
 impl Shape {
     pub const ALL: [Self; 3] = [Self::Line, Self::Pair, Self::Step];
 
-    /// The departure at a line, or at the border after it.
-    pub fn at(self, means: &[f64], line: usize) -> f64 {
-        let weights = match self {
+    /// Of the six lines from two before it on.
+    fn weights(self) -> [f64; 6] {
+        match self {
             Self::Line => [-0.25, -0.25, 1.0, -0.25, -0.25, 0.0],
             Self::Pair => [-0.25, -0.25, 0.5, 0.5, -0.25, -0.25],
             Self::Step => [0.0, 1.0 / 6.0, -0.5, 0.5, -1.0 / 6.0, 0.0],
-        };
-        (line + means.len() - 2..).zip(weights).map(|(line, weight)| weight * means[line % means.len()]).sum()
+        }
+    }
+
+    pub fn norm(self) -> f64 {
+        self.weights().iter().map(|weight| weight * weight).sum::<f64>().sqrt()
+    }
+
+    /// The departure at a line, or at the border after it.
+    pub fn at(self, means: &[f64], line: usize) -> f64 {
+        (line + means.len() - 2..).zip(self.weights()).map(|(line, weight)| weight * means[line % means.len()]).sum()
     }
 }
 
@@ -41,16 +50,21 @@ impl Comb {
     /// How far before its teeth a comb starts, so that a border at 0 is among its places if it does not fit the edge.
     pub const LEAD: usize = 3;
 
+    /// The line at a place that is counted from the lead.
+    pub fn line(at: usize, edge: usize) -> usize {
+        (at + edge - Self::LEAD) % edge
+    }
+
     fn of_tiles(edge: usize, period: usize) -> Self {
         Self { teeth: (0..edge / period).map(|tooth| tooth * period).collect(), period }
     }
 
     /// Those of a known tile and its half, or else all that domains and the usual tiles would make.
     pub fn all(edge: usize, tile: Option<usize>) -> Vec<Self> {
-        let is_usual = |period: usize| period.is_power_of_two() || period <= 100 && period.is_multiple_of(10);
+        let is_usual = |period: usize| period <= UNEVEN_TILE || period.is_power_of_two();
         let is_wanted = |&period: &usize| match tile {
             Some(tile) => period == tile || 2 * period == tile,
-            None => edge.is_multiple_of(period) || is_usual(period) && 2 * period <= edge,
+            None => edge.is_multiple_of(period) || is_usual(period) && 3 * period <= edge,
         };
         let mut combs: Vec<_> =
             (MIN_PERIOD..=edge).filter(is_wanted).map(|period| Self::of_tiles(edge, period)).collect();

@@ -10,6 +10,10 @@ use crate::audit::sites::{AXES, MAX_KINDS, Sites};
 /// The share of the variance that counts as order: in the mean frame, and in one frame with all its noise.
 const ORDER: f64 = 0.1;
 const ORDER_AT_ONCE: f64 = 0.3;
+/// Noise hardly ever puts more than so many sites' share of the variance in one wave.
+const NOISE: f64 = 30.0;
+/// The departure from which the lines of a pattern that stays put are taken for the walls of domains.
+const WALL: f64 = 0.5;
 /// The least ratio of a seam's peak to the root mean square of its profile. A sine has 1.41.
 const NARROW: f64 = 1.5;
 /// The share of the variance from which the shape of the state's profile is not just noise.
@@ -53,6 +57,8 @@ impl<'a> Doubts<'a> {
         let ([mean, first, last], comb) = (&self.shares, &found.comb);
         let wave =
             |shares: &Shares| axes.iter().map(|&axis| shares.wave(axis, comb.teeth.len() / 2)).fold(0.0, f64::max);
+        // One frame's longest waves are strong near a critical point, and all are in a small one.
+        let at_once = if comb.teeth.len() < 4 { ORDER_AT_ONCE } else { ORDER + NOISE / self.sites.count };
         let has_bands = |&axis: &usize| {
             let (share, peak) = folded(&mean.lines[axis], comb, margin);
             share > 1.5 * ORDER || self.has_few_kinds && share > VISIBLE && peak < NARROW
@@ -67,11 +73,13 @@ impl<'a> Doubts<'a> {
             )
         } else if !found.is_repeated {
             "it does not repeat, and may be an interface or a defect".into()
-        } else if wave(mean) > ORDER || wave(last) > ORDER_AT_ONCE || axes.iter().any(has_bands) {
+        } else if wave(mean) > ORDER || wave(last) > at_once || axes.iter().any(has_bands) {
             "the state is ordered on that scale, as stripes and separated phases are".into()
+        } else if mean.whole > ORDER_AT_ONCE && found.departure.abs() > WALL {
+            "the state hardly changes, and these may be the walls of its domains".into()
         } else if self.sites.lattice.is_binned && mean.whole > ORDER_AT_ONCE {
             "the atoms keep their places, and a crystal beats against the cells that they are counted in".into()
-        } else if folded(&lines.means, comb, margin).1 < NARROW {
+        } else if found.within(&lines.stretches).abs() < NARROW * folded(&lines.means, comb, margin).0.sqrt() {
             "it is a wave across all lines, as order is, and not narrow like a seam".into()
         } else if fades && (lines.groups.len() < GROUPS || wave(first) > ORDER) {
             "it fades with time, as a pattern in the start would; run for longer, or give --discard".into()

@@ -5,7 +5,9 @@
 //! leaves no such trace.
 
 mod combs;
+mod dead;
 mod doubts;
+mod errors;
 mod ledger;
 mod picture;
 mod search;

@@ -7,13 +7,11 @@ use super::combs::{Comb, Shape};
 use super::doubts::Doubts;
 use super::ledger::{Ledger, Lines, MIN_EDGE};
 use super::search::{Candidate, Search};
-use super::{Seams, picture};
+use super::{Seams, dead, picture};
 use crate::audit::sites::{AXES, Feature, Sites};
 
 /// A feature that is rarer than this need not be resolved for a pass, unless there is little else.
 const COMMON: f64 = 0.05;
-/// The changes of a line, for each of its sites and in all, from which it is surely alive.
-const LIVELY: [f64; 2] = [0.25, 30.0];
 /// The places that a sentence lists.
 const LISTED: usize = 4;
 
@@ -51,7 +49,7 @@ fn lag(feature: Feature, axis: usize) -> isize {
 }
 
 /// Lines, or the borders that follow them, in the file's coordinates.
-fn places(sites: &Sites, axis: usize, lines: impl Iterator<Item = isize>, are_borders: bool) -> Vec<String> {
+pub fn places(sites: &Sites, axis: usize, lines: impl Iterator<Item = isize>, are_borders: bool) -> Vec<String> {
     let (lattice, edge) = (&sites.lattice, sites.lattice.size[axis] as isize);
     let name = |line: isize| {
         ((lattice.origin[axis] + line.rem_euclid(edge) as f64 * lattice.spacing[axis]) * 1e4).round() / 1e4 + 0.0
@@ -142,29 +140,6 @@ impl Seams {
         measures.filter(|measure| measure.room > 1e-12 * measure.scale).collect()
     }
 
-    /// A grid of lines that never change among lines that often do. It needs no statistics, and no order makes it.
-    fn dead_lines(&self, sites: &Sites, axes: &[usize]) -> Option<Vec<Seam>> {
-        let of_axis = |&axis: &usize| {
-            let (changes, edge) = (self.ledger(Feature::Changed)?.totals(axis), sites.lattice.size[axis]);
-            let lively = (LIVELY[0] * sites.count / edge as f64).max(LIVELY[1]);
-            let is_dead =
-                |period: usize, offset: usize| changes[offset..].iter().step_by(period).all(|&count| count == 0.0);
-            let is_period =
-                |&period: &usize| edge.is_multiple_of(period) && (0..period).any(|offset| is_dead(period, offset));
-            let period = (4..=edge / 2).find(is_period)?;
-            let lines = (0..edge).filter(|line| is_dead(period, line % period)).map(|line| line as isize);
-            (2 * changes.iter().filter(|&&count| count >= lively).count() >= edge).then(|| Seam {
-                axis: AXES[axis].into(),
-                places: places(sites, axis, lines, false),
-                period,
-                feature: Feature::Changed.to_string(),
-                effect: Estimate { value: -1.0, low: -1.0, high: -1.0 },
-                ..Seam::default()
-            })
-        };
-        axes.iter().map(of_axis).collect::<Option<_>>().filter(|_| axes.len() > 1 && !sites.lattice.is_binned)
-    }
-
     pub fn judge(&mut self, sites: &Sites, terms: &Terms) -> Audit {
         self.ledgers.iter_mut().for_each(Ledger::settle);
         let (size, open) = (sites.lattice.size, [0, 1, 2].map(|axis| terms.open[axis] || sites.lattice.open[axis]));
@@ -203,22 +178,20 @@ impl Seams {
             })
             .collect();
         let doubts = std::cell::LazyCell::new(|| Doubts::new(self, sites));
-        for found in findings.iter_mut().filter(|found| found.best.strength > 1.0) {
+        for found in findings.iter_mut().filter(|found| found.best.is_significant) {
             found.doubt = doubts.about(&found.best, &found.lines, found.axes, margin(found.axes[0]));
         }
-        let is_proven = |found: &Finding| found.best.strength > 1.0 && found.doubt.is_none();
-        findings.sort_by(|a, b| {
-            is_proven(b)
-                .cmp(&is_proven(a))
-                .then(b.best.rank().partial_cmp(&a.best.rank()).unwrap_or(std::cmp::Ordering::Equal))
-        });
+        let is_proven = |found: &Finding| found.best.is_significant && found.doubt.is_none();
+        let standing = |found: &Finding| (is_proven(found), found.best.is_significant);
+        findings.sort_by(|a, b| standing(b).cmp(&standing(a)).then(b.best.clarity.total_cmp(&a.best.clarity)));
         let bounded = findings.iter().filter(|found| found.measure.is_main && found.axes.len() == 1);
         let (Some(top), Some(loosest)) = (findings.first(), bounded.max_by(|a, b| a.bound.total_cmp(&b.bound))) else {
             return Audit { reason: "the sites all have one value, so no seam could show".into(), ..audit };
         };
 
-        let dead = self.dead_lines(sites, &axes).filter(|_| !is_proven(top) && terms.tolerance < 1.0);
-        let is_significant = top.best.strength > 1.0;
+        let dead = dead::lines(self, sites, &axes).filter(|_| terms.tolerance < 1.0);
+        let (is_significant, p_value) =
+            (top.best.is_significant, findings.iter().map(|found| found.best.p_value).reduce(f64::min));
         let shown = if is_significant { top } else { loosest };
         let period = is_significant.then_some(top.best.comb.period);
         let Measure { ledger, scale, .. } = *shown.measure;
@@ -248,13 +221,7 @@ impl Seams {
             Audit { reason: format!("{}, but {doubt}", top.sentence(sites)), ..audit }
         } else if loosest.bound <= allowed {
             let reason = format!("no seam above {}", bound(loosest.bound, true));
-            Audit {
-                verdict: Verdict::Pass,
-                bound: Some(loosest.bound),
-                p_value: Some(top.best.p_value),
-                reason,
-                ..audit
-            }
+            Audit { verdict: Verdict::Pass, bound: Some(loosest.bound), p_value, reason, ..audit }
         } else {
             let reason = format!(
                 "no seam was found, but one of {} in {} is possible, and a pass needs {}; about {:.0} times as many \
@@ -264,7 +231,7 @@ impl Seams {
                 bound(allowed, true),
                 (1.2 * loosest.bound / allowed).powi(2).ceil()
             );
-            Audit { bound: Some(loosest.bound), p_value: Some(top.best.p_value), reason, ..audit }
+            Audit { bound: Some(loosest.bound), p_value, reason, ..audit }
         }
     }
 }
