@@ -7,7 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 use spincheck_kernels::backend::{Backend, Device, Engine, Gpu, Tuning};
 
 /// Says, past the test runner's capture, that something was not tested.
-fn announce(what: &str, why: &str) {
+pub fn announce(what: &str, why: &str) {
     std::io::stderr().write_all(format!("SKIPPED {what}: {why}\n").as_bytes()).unwrap();
 }
 

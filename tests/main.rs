@@ -1,5 +1,7 @@
 //! Tests of the built binary, and of whatever needs a device or a file from outside. Every device present is used.
 
+mod audit;
+mod audit_against;
 mod bad_input;
 mod binary;
 mod browser;

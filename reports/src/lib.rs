@@ -22,7 +22,7 @@ mod xml;
 
 pub use folder::{Folder, FolderError, RECORD};
 pub use html::html;
-pub use numbers::{bound, signed_percent};
+pub use numbers::{bound, digits, signed_percent};
 pub use read::{MAX_RECORD_BYTES, Unreadable, decode, read_text};
 pub use record::*;
 pub use tables::grouped;

@@ -3,7 +3,7 @@
 use crate::Measured;
 
 /// `value` to some significant digits, with an exponent only if it is very large or small.
-pub(crate) fn digits(value: f64, count: usize) -> String {
+pub fn digits(value: f64, count: usize) -> String {
     let exponent = value.abs().log10().floor();
     if value == 0.0 {
         "0".into()

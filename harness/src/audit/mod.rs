@@ -31,7 +31,7 @@ pub fn audit(spec: &AuditSpec, settings: &Settings) -> Result<Record> {
     let seams = own.frames.as_mut().map(|frames| search(frames, spec, alpha)).transpose()?;
     let comparison = if model.is_some() {
         let reference = Reference::new(spec, &own, settings)?;
-        record = Record { alpha: record.alpha, warnings: record.warnings, ..reference.pool.record() };
+        record.machine = reference.pool.record().machine;
         Some(compare::with_model(&own, &reference, spec, alpha)?)
     } else if is_compared {
         Some(compare::with_files(&own, &Data::read(&spec.against, spec, None, &mut record.warnings)?, spec, alpha)?)

@@ -86,6 +86,9 @@ pub struct ReferenceSpec {
     /// What turns your values into the model's, such as -1 or energy=1/N (repeatable)
     #[arg(long, value_name = "[NAME=]FACTOR", value_parser = scale, requires = "model", allow_hyphen_values = true)]
     pub scale: Vec<(Option<String>, Factor)>,
+    /// The runs that each point of your curves is the mean of
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..), requires = "model")]
+    pub runs: u32,
     /// How long the model may run for
     #[arg(long, default_value = "20s", value_parser = values::budget, requires = "model")]
     pub budget: Duration,

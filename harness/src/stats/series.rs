@@ -9,6 +9,8 @@ pub const FEWEST_POOLED: usize = 8;
 /// The fewest independent values that a series must be worth, and windows of summed correlations that it must be long.
 const FEWEST_VALUES: f64 = 20.0;
 const FEWEST_WINDOWS: f64 = 3.0;
+/// The most that a window is wide, in distances between independent values.
+const WINDOW: f64 = 5.0;
 
 /// The mean of some stationary series, if they are long enough to show their correlation.
 ///
@@ -23,7 +25,9 @@ pub fn correlated(series: &[Vec<f64>], alpha: f64) -> Option<Reading> {
     };
     let pairs = (0..).map(|pair| covariance(2 * pair) + covariance(2 * pair + 1)).take_while(|&sum| sum > 0.0);
     let (lags, sum) = pairs.fold((0.0, 0.0), |(lags, sum), pair| (lags + 2.0, sum + pair));
-    let (variance, windows) = (covariance(0), count / f64::max(2.0 * lags - 1.0, 3.0));
+    // A long tail that adds little to the sum is noise, and costs no freedom.
+    let variance = covariance(0);
+    let windows = count / f64::min(2.0 * lags - 1.0, WINDOW * (2.0 * sum / variance - 1.0)).max(3.0);
     let error = ((2.0 * sum - variance).max(variance) / count * windows / (windows - 1.0)).sqrt();
     let skewness = all.iter().map(|value| (value - mean).powi(3)).sum::<f64>() / count / variance.powf(1.5);
     let varies = all.iter().any(|value| *value != all[0]);
@@ -31,20 +35,19 @@ pub fn correlated(series: &[Vec<f64>], alpha: f64) -> Option<Reading> {
         .then(|| Reading::skewed(Measurement { mean, error }, windows, skewness, variance / (error * error), alpha))
 }
 
-/// The half width of an interval for the difference of two means, which holds if both samples follow one law.
-pub fn two_sample_margin(samples: [&[f64]; 2], alpha: f64) -> Option<f64> {
+/// The half width of an interval for the difference of two means, which holds if both samples follow one law. Each value
+/// of the first is the mean of so many `averaged` ones.
+pub fn two_sample_margin(samples: [&[f64]; 2], averaged: f64, alpha: f64) -> Option<f64> {
     let (means, mut all) = (samples.map(|values| mean_and_error(values.iter().copied())), samples.concat());
     all.sort_by(f64::total_cmp);
     let differing = all.len() - all.chunk_by(|a, b| a == b).map(<[f64]>::len).max()?;
     if all.len() < FEWEST_POOLED || differing < FEWEST_POOLED.min(all.len() / 2) {
         return None;
     }
-    let ([a, b], freedom) = (samples.map(|values| values.len() as f64), all.len() as f64 - 2.0);
+    let (a, b, freedom) = (samples[0].len() as f64 * averaged, samples[1].len() as f64, all.len() as f64 - 2.0);
+    let residuals = |side: usize, scale: f64| samples[side].iter().map(move |value| scale * (value - means[side].mean));
     let moment = |power| {
-        (0..2)
-            .flat_map(|side| samples[side].iter().map(move |value| (value - means[side].mean).powi(power)))
-            .sum::<f64>()
-            / freedom
+        residuals(0, averaged.sqrt()).chain(residuals(1, 1.0)).map(|away| away.powi(power)).sum::<f64>() / freedom
     };
     let pooled = (moment(2) * (1.0 / a + 1.0 / b)).sqrt();
     let t = -StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(alpha / 2.0);
@@ -87,7 +90,7 @@ mod tests {
                 let values: Vec<_> = exponentials(*stream, own + other).collect();
                 let (a, b) = values.split_at(own as usize);
                 let [mean_a, mean_b] = [a, b].map(|values| mean_and_error(values.iter().copied()).mean);
-                (mean_a - mean_b).abs() > two_sample_margin([a, b], 0.002).unwrap()
+                (mean_a - mean_b).abs() > two_sample_margin([a, b], 1.0, 0.002).unwrap()
             };
             let count = (0..10_000).filter(misses).count();
             assert!(count <= 20, "{count} for {own} against {other}");

@@ -45,8 +45,8 @@ pub fn of_values(pair: &Pair, others: &[Column], sites: f64, points: &dyn Fn(&Pa
     ];
     let mut factors =
         sizes.into_iter().flat_map(|(text, size)| [(text.to_string(), size), (format!("-{text}"), -size)]).skip(1);
-    let ratios =
-        points(pair).into_iter().filter(Point::is_relative).map(|point| (point.own.mean / point.other.mean).abs());
+    let is_clear = |point: &Point| point.other.mean.abs() > FOREIGN * point.other.error;
+    let ratios = points(pair).into_iter().filter(is_clear).map(|point| (point.own.mean / point.other.mean).abs());
     let ratios: Vec<_> = ratios.filter(|ratio| ratio.is_normal()).collect();
     if let Some((text, _)) = factors.find(|&(_, factor)| fit(&points(&with(factor, 0.0)), SLACK)) {
         Some(format!(

@@ -70,7 +70,8 @@ pub fn points(index: usize, pair: &Pair, times: &[f64], slack: f64, alpha: f64) 
         let allowance =
             2.0 * slope * (own.time - other.time).abs() + slack * other.mean.mean.abs() + own.rounding + other.rounding;
         let is_conserved = pair.own.is_conserved() && pair.other.is_conserved();
-        let margin = two_sample_margin([&own.values, &other.values], alpha).ok_or("has too few runs that differ");
+        let margin = two_sample_margin([&own.values, &other.values], pair.own.averaged, alpha)
+            .ok_or("has too few runs that differ");
         Point {
             pair: index,
             name: pair.own.name.clone(),

@@ -11,7 +11,7 @@ mod side;
 mod steady;
 
 use spincheck_readers::plain_name;
-use spincheck_reports::{Audit, AuditKind, Verdict, bound};
+use spincheck_reports::{Audit, AuditKind, Verdict, bound, digits};
 
 use super::data::Data;
 use super::{AuditSpec, Mode};
@@ -108,7 +108,7 @@ fn telling(points: &[Point]) -> impl Iterator<Item = &Point> + Clone {
 
 /// The verdict on some points. A `doubt` is an innocent cause of any difference.
 fn conclude(points: &[Point], mode: Mode, standard: Standard, doubt: Option<String>) -> Audit {
-    let (points, figure) = (telling(points), |value: f64| (value as f32).to_string());
+    let (points, figure) = (telling(points), |value: f64| digits(value, 5));
     let most = |key: &dyn Fn(&Point) -> f64, is_among: &dyn Fn(&Point) -> bool| {
         points.clone().filter(|point| is_among(point)).max_by(|a, b| key(a).total_cmp(&key(b)))
     };

@@ -16,7 +16,7 @@ use crate::stats::MIN_RUNS;
 use crate::{Error, Result};
 
 /// The fewest and the most runs of a reference, and its rows in each when they are averaged over time.
-const RUNS: [usize; 2] = [128, 1 << 14];
+const RUNS: [usize; 2] = [256, 1 << 14];
 const ROWS: [u64; 2] = [32, 512];
 
 /// The user's columns in the model's units, each with the name of the reference's column.
@@ -55,6 +55,7 @@ impl<'a> Matched<'a> {
                 spec.reference.scale.iter().filter(|scale| applies(&scale.0)).map(|scale| scale.1.at(sites)).product();
             let units = if own.frames.is_some() { power(&column.name) } else { 1 };
             (column.factor, column.time_scale) = (factor.powi(units), spec.reference.time_scale.at(sites));
+            column.averaged = spec.reference.runs.into();
             matched.push((column, found));
         }
         let is_known = |name: &&String| matched.iter().any(|(column, found)| [&column.name, found].contains(name));
@@ -103,9 +104,9 @@ pub fn with_model(own: &Data, reference: &Reference, spec: &AuditSpec, alpha: f6
     let rises = matches!(case.model.about().field, Field::Heights) && own.frames.is_some();
     let is_steady = |(_, name): &(Column, String)| !(rises && name == MEAN);
     let judged = matched.0.iter().filter(|found| is_steady(found) && is_main(&found.1));
-    let is_kinetic = equilibrium
-        .as_ref()
-        .is_none_or(|known| own.is_timed && own.side.runs() >= MIN_RUNS && times[0] < known.relaxation as f64);
+    let is_kinetic = equilibrium.as_ref().is_none_or(|known| {
+        own.is_timed && own.side.runs() * spec.reference.runs as usize >= MIN_RUNS && times[0] < known.relaxation as f64
+    });
     let is_settled = has_settled(&own.side, judged.map(|found| &found.0));
     let mode = spec.mode.unwrap_or(if is_kinetic && !is_settled { Mode::Curves } else { Mode::Equilibrium });
     let steady = Matched(matched.0.iter().filter(|found| is_steady(found)).cloned().collect());
@@ -150,7 +151,13 @@ impl Trial<'_> {
     fn curves(&self) -> Result<Audit> {
         let case = self.reference.kinetic()?;
         let (times, sweeps) = self.schedule(&case)?;
-        let side = self.reference.run(&case, &sweeps, (4 * self.own.side.runs()).clamp(RUNS[0], RUNS[1]), 0, 1.0)?;
+        let side = self.reference.run(
+            &case,
+            &sweeps,
+            (4 * self.own.side.runs() * self.spec.reference.runs as usize).clamp(RUNS[0], RUNS[1]),
+            0,
+            1.0,
+        )?;
         let points = |index: usize, pair: &Pair| self.curve_points(index, pair, &times);
         let mut audit = self.judge(&side, Mode::Curves, &points, |pairs| {
             conventions::of_case(self, &case, pairs)?

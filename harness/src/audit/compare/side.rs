@@ -151,7 +151,7 @@ impl Side {
         let column = |name: &String| {
             let in_trace = |trace| Some((trace, Trace::place(trace, name)?));
             let runs: Vec<_> = self.traces().map(in_trace).collect::<Option<_>>()?;
-            let column = Column { name: name.clone(), runs, factor: 1.0, offset: 0.0, time_scale: 1.0 };
+            let column = Column { name: name.clone(), runs, factor: 1.0, offset: 0.0, time_scale: 1.0, averaged: 1.0 };
             column.range()[0].is_finite().then_some(column)
         };
         self.names.iter().filter_map(column).collect()
@@ -180,6 +180,8 @@ pub struct Column<'a> {
     /// Added after the factor. Only curves take it.
     pub offset: f64,
     pub time_scale: f64,
+    /// The runs that each value is the mean of.
+    pub averaged: f64,
 }
 
 impl Column<'_> {

@@ -97,14 +97,9 @@ fn trapped(usual: &[f64], quenched: &[f64]) -> [f64; 2] {
 pub fn point(index: usize, pair: &Pair, known: &Known, is_symmetric: bool, alpha: f64) -> Point {
     let (is_signed, is_fixed) = (is_signed(pair, is_symmetric), pair.own.is_conserved() && pair.other.is_conserved());
     let own = Level::of(&pair.own, is_signed, alpha);
-    let other = match known.exact {
-        Some(exact) => Some(Level {
-            reading: Reading::exact(exact),
-            deviation: own.as_ref().map_or(0.0, |own| own.deviation),
-            to_come: 0.0,
-        }),
-        None => Level::of(&pair.other, is_signed, alpha),
-    };
+    let other = Level::of(&pair.other, is_signed, alpha);
+    let deviation = other.as_ref().or(own.as_ref()).map_or(0.0, |level| level.deviation);
+    let other = known.exact.map(|exact| Level { reading: Reading::exact(exact), deviation, to_come: 0.0 }).or(other);
     let measured = |level: &Option<Level>, column| match level {
         Some(level) => level.reading.measurement,
         None => Measurement { error: f64::NAN, ..mean_and_error(run_means(column, is_signed).into_iter()) },
@@ -131,7 +126,7 @@ pub fn point(index: usize, pair: &Pair, known: &Known, is_symmetric: bool, alpha
         time: None,
         own: own_value,
         other: other_value,
-        deviation: other.or(own).map_or(0.0, |level| level.deviation),
+        deviation,
         margin: margin.map(|margin| margin + PRINTING * other_value.mean.abs()),
         leeway: [
             own_move.min(0.0) + other_move.min(0.0) - stuck[1],

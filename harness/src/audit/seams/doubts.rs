@@ -16,10 +16,13 @@ const NOISE: f64 = 30.0;
 const WALL: f64 = 0.5;
 /// The least ratio of a seam's peak to the root mean square of its profile. A sine has 1.41.
 const NARROW: f64 = 1.5;
+/// The same for its departure from its surroundings, which waves of ten lines or more do not reach.
+const SHARP: f64 = 1.1;
 /// The share of the variance from which the shape of the state's profile is not just noise.
 const VISIBLE: f64 = 0.01;
-/// What a pattern that is left from the start falls to, from the first half of a run to the second.
-const FADED: f64 = 0.6;
+/// The share that a pattern from the start loses between the halves of a run, and by how many errors.
+const FADING: f64 = 0.2;
+const SURELY: f64 = 2.5;
 
 pub struct Doubts<'a> {
     sites: &'a Sites,
@@ -64,7 +67,8 @@ impl<'a> Doubts<'a> {
             share > 1.5 * ORDER || self.has_few_kinds && share > VISIBLE && peak < NARROW
         };
         let (early, late) = lines.stretches.split_at(lines.stretches.len() / 2);
-        let fades = !early.is_empty() && found.within(late) / found.within(early) < FADED;
+        let fall = (found.within(early) - found.within(late)) / found.within(&lines.stretches);
+        let fades = fall > FADING && fall * found.clarity / 2.0 > SURELY;
         let is_at_end = found.places.iter().any(|&(line, _)| line.min(lines.means.len() - line) <= Comb::LEAD);
         let names = axes.iter().map(|&axis| AXES[axis]).collect::<Vec<_>>().join(",");
         Some(if !found.is_repeated && is_at_end && margin == 0 {
@@ -79,7 +83,7 @@ impl<'a> Doubts<'a> {
             "the state hardly changes, and these may be the walls of its domains".into()
         } else if self.sites.lattice.is_binned && mean.whole > ORDER_AT_ONCE {
             "the atoms keep their places, and a crystal beats against the cells that they are counted in".into()
-        } else if found.within(&lines.stretches).abs() < NARROW * folded(&lines.means, comb, margin).0.sqrt() {
+        } else if found.within(&lines.stretches).abs() < SHARP * folded(&lines.means, comb, margin).0.sqrt() {
             "it is a wave across all lines, as order is, and not narrow like a seam".into()
         } else if fades && (lines.groups.len() < GROUPS || wave(first) > ORDER) {
             "it fades with time, as a pattern in the start would; run for longer, or give --discard".into()

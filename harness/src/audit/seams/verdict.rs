@@ -192,9 +192,12 @@ impl Seams {
         let dead = dead::lines(self, sites, &axes).filter(|_| terms.tolerance < 1.0);
         let (is_significant, p_value) =
             (top.best.is_significant, findings.iter().map(|found| found.best.p_value).reduce(f64::min));
-        let shown = if is_significant { top } else { loosest };
-        let period = is_significant.then_some(top.best.comb.period);
-        let Measure { ledger, scale, .. } = *shown.measure;
+        let changes = measures.iter().find(|measure| measure.ledger.feature == Feature::Changed);
+        let (&Measure { ledger, scale, .. }, period) = match dead.as_ref().zip(changes) {
+            Some((seams, changes)) => (changes, Some(seams[0].period)),
+            None if is_significant => (top.measure, Some(top.best.comb.period)),
+            None => (loosest.measure, None),
+        };
         let profile = |&axis: &usize| {
             (AXES[axis].into(), picture::profile(&ledger.lines(&[axis], sites.count).means, period, scale))
         };
