@@ -1,5 +1,7 @@
 //! `audit` against another run and against a model.
 
+use std::process::Command;
+
 use spincheck::reports::{AuditKind, Series, Verdict};
 
 use crate::audit::Desk;
@@ -33,6 +35,30 @@ fn a_random_origin_hides_from_the_search_and_not_from_a_comparison() {
             first.and_then(|found| found.effect).is_some_and(|effect| (effect.low..effect.high).contains(&-0.0267))
         );
     }
+}
+
+/// The steps of docs/is-my-simulation-biased.md.
+#[test]
+fn the_guides_program_shows_its_borders_and_moving_them_only_hides_the_bias() {
+    let (desk, source) = (Desk::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/sectors.c"));
+    let program = desk.0.path().join("sectors");
+    assert!(
+        Command::new("cc")
+            .args(["-O2", "-Wall", "-Wextra", "-Werror", source, "-lm", "-o"])
+            .arg(&program)
+            .status()
+            .unwrap()
+            .success()
+    );
+    for (name, order, seed) in
+        [("fixed", "fixed", "1"), ("moving", "moving", "2"), ("serial", "serial", "3"), ("again", "serial", "4")]
+    {
+        desk.write(name, Command::new(&program).args([order, seed]).output().unwrap().stdout);
+    }
+    assert_eq!(desk.audit("fixed", 1).seams[0].places, ["15|16", "31|0"]);
+    desk.audit("moving", 0);
+    assert!(desk.audit("moving --against serial", 1).reason.starts_with("ripple_32"));
+    desk.audit("again --against serial", 0);
 }
 
 #[test]

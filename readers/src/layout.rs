@@ -36,8 +36,9 @@ pub struct Columns {
     pub names: Vec<String>,
     pub time: Option<usize>,
     pub run: Option<usize>,
-    /// Those that hold other numbers.
+    /// Of the others, those that hold numbers, and those that do not.
     pub measured: Vec<usize>,
+    pub texts: Vec<usize>,
 }
 
 /// A name in lower case, with `_` between its words and without its unit.
@@ -107,10 +108,11 @@ impl Layout {
                 .zip(&usual)
                 .all(|(field, &is_number)| !is_number || number(field).is_some() || crate::table::is_missing(field))
         };
-        let rows: Vec<_> = rows.into_iter().filter(is_like).collect();
+        let first = rows.iter().copied().find(is_like).unwrap_or(rows[0]);
+        let (header, start) = header(&lines[..first], delimiter, count).unzip();
+        // Below a header, a row with a flaw is still a row.
+        let rows: Vec<_> = rows.into_iter().filter(|&at| at >= start.unwrap_or(first)).collect();
         let rows_of = |column: usize| rows.iter().take(64).map(|&at| numbers(lines[at])[column]).collect::<Vec<_>>();
-
-        let header = header(&lines[..rows[0]], delimiter, count);
         let rises = count > 1 && rows.len() > 2 && {
             let times = rows_of(0);
             let falls = times.windows(2).filter(|pair| pair[1] <= pair[0]);
@@ -131,23 +133,31 @@ impl Layout {
         let names = header.unwrap_or_else(|| (1..=count).map(|column| column.to_string()).collect());
         let mut columns = Columns::new(names, delimiter);
         columns.time = columns.time.or((rises && columns.run != Some(0)).then_some(0));
-        columns.measured.retain(|&column| columns.time != Some(column) && rows_of(column).iter().any(Option::is_some));
+        let has_numbers = |column: &usize| {
+            rows.iter().any(|&at| fields(lines[at], delimiter).nth(*column).and_then(number).is_some())
+        };
+        (columns.measured, columns.texts) = columns
+            .measured
+            .iter()
+            .filter(|&&column| columns.time != Some(column))
+            .partition(|column| has_numbers(column));
         Ok(Self::Table(Columns { skip: rows[0] as u64, ..columns }))
     }
 }
 
-/// The names of so many columns: from the nearest line that has a time among them, or else the nearest of all.
-fn header(above: &[&[u8]], delimiter: u8, count: usize) -> Option<Vec<String>> {
-    let names = |(line, delimiter): (&[u8], u8)| {
+/// The names of so many columns, and their line: the nearest that has a time among them, or else the nearest of all.
+fn header(above: &[&[u8]], delimiter: u8, count: usize) -> Option<(Vec<String>, usize)> {
+    let names = |(at, delimiter): (usize, u8)| {
+        let line = above[at];
         let bare = &line[line.iter().position(|byte| !b"#%@!/ ".contains(byte))?..];
         let names: Vec<String> = fields(bare, delimiter).map(|name| String::from_utf8_lossy(name).into()).collect();
         let named = names.iter().filter(|name| !name.is_empty() && number(name.as_bytes()).is_none()).count();
         let is_setting = fields(bare, delimiter).any(|name| name.contains(&b'=') || number(name).is_some());
-        (names.len() == count && 2 * named > count.saturating_sub(1) && !is_setting).then_some(names)
+        (names.len() == count && 2 * named > count.saturating_sub(1) && !is_setting).then_some((names, at))
     };
-    let tries = above.iter().rev().flat_map(|&line| [delimiter, b',', b' '].map(|delimiter| (line, delimiter)));
+    let tries = (0..above.len()).rev().flat_map(|at| [delimiter, b',', b' '].map(|delimiter| (at, delimiter)));
     let found: Vec<_> = tries.filter_map(names).collect();
-    found.iter().find(|names| names.iter().any(|name| is_time(name))).or(found.first()).cloned()
+    found.iter().find(|(names, _)| names.iter().any(|name| is_time(name))).or(found.first()).cloned()
 }
 
 impl Columns {
@@ -160,6 +170,6 @@ impl Columns {
             !plain[column].is_empty() && !TIMES.iter().chain(&RUNS).any(|&known| known == plain[column])
         };
         let measured = (0..names.len()).filter(is_measured).collect();
-        Self { delimiter, skip: 0, time: first_of(&TIMES), run: first_of(&RUNS), measured, names }
+        Self { delimiter, skip: 0, time: first_of(&TIMES), run: first_of(&RUNS), measured, texts: Vec::new(), names }
     }
 }

@@ -90,8 +90,14 @@ pub fn read(lines: &mut Lines, columns: Columns, runs: &mut Runs) -> io::Result<
     if columns.measured.is_empty() {
         return Err(fault("it has no column of measurements"));
     }
+    for &column in &columns.texts {
+        runs.note(format!(
+            "the column {} holds no numbers, and was left out",
+            quoted(columns.names[column].as_bytes())
+        ));
+    }
     (0..columns.skip).try_for_each(|_| lines.next().map(drop))?;
-    let (mut rows, mut stray) = (Rows::new(columns), None);
+    let (mut rows, mut stray, mut flawed) = (Rows::new(columns), None, 0);
     while let Some(line) = lines.next()? {
         match rows.parse(line) {
             _ if is_comment(line) => {}
@@ -101,10 +107,14 @@ pub fn read(lines: &mut Lines, columns: Columns, runs: &mut Runs) -> io::Result<
             }
             Ok(()) => stray.take().map_or_else(|| rows.add(false, runs), Err)?,
             Err(_) if rows.is_idle(line) => {}
-            Err(cause) => stray = stray.or(Some(lines.fault(cause))),
+            Err(cause) => {
+                flawed += usize::from(line.trim_ascii_start().iter().take(2).any(u8::is_ascii_digit));
+                stray = stray.or(Some(lines.fault(cause)));
+            }
         }
+        stray.take_if(|_| flawed > 1).map_or(Ok(()), Err)?;
     }
-    // Nothing but a footer, or a row that was cut short.
+    // What is left is a footer, or one row that was cut short.
     stray.into_iter().for_each(|stray| runs.note(format!("its end was left out, from {stray}")));
     Ok(())
 }

@@ -107,6 +107,8 @@ fn what_is_wrong_with_a_table_is_named() {
     assert_refused(TABLE.replace("-1.25", "oops"), &hints, "line 3: `oops` under `energy` is not a number");
     assert_refused(TABLE.replace(",0.5\n", "\n"), &hints, "line 3: `2,-1.25` has 2 fields");
     assert_refused(TABLE.replace("4,", "\"4,000\","), &hints, "both points and commas");
+    assert_refused(TABLE.replace("-1.5", "(1.5)"), &hints, "line 2: `(1.5)`");
+    assert_refused(format!("{TABLE}1 000,1,1\n2 000,1,1\n"), &hints, "line 6: `1 000`");
     assert_refused("1,5\n1,25\n1,75\n", &hints, "commas may be decimal");
     assert_refused("", &hints, "no row of numbers");
     assert_refused([1, 0, 0, 1], &hints, "--shape and --dtype");
