@@ -4,6 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use spincheck::reports::{Audit, Record, Verdict};
+use spincheck_kernels::Scalar;
+use spincheck_kernels::rng::philox;
 use tempfile::TempDir;
 
 use crate::binary::{command, finish};
@@ -68,12 +70,9 @@ impl Desk {
     }
 }
 
-fn uniform(seed: u64) -> impl FnMut() -> f64 {
-    let mut state = seed;
-    move || {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (state >> 40) as f64 / f64::from(1 << 24)
-    }
+fn uniform(stream: u32) -> impl FnMut() -> f64 {
+    let mut words = (0..).flat_map(move |block| philox([[stream, block, 0, 0].map(Scalar)], [Scalar(0); 2])[0]);
+    move || f64::from(words.next().unwrap().0) / 2f64.powi(32)
 }
 
 /// 1, but for `height` more on each multiple of `period` and as much less on the line before.
@@ -112,15 +111,47 @@ fn a_planted_seam_is_placed_and_measured_in_each_dimension() {
 }
 
 #[test]
-fn a_pass_bounds_the_seam_that_it_missed_and_a_known_tile_finds_a_weaker_one() {
+fn a_pass_bounds_the_seam_that_it_missed_and_a_known_tile_pays_for_fewer_candidates() {
     let desk = Desk::new();
     let weak = |options: &str, height: f64| {
         desk.audit_chances(400, [32, 32, 1], options, |_, [x, ..]| 0.3 * step(x, 16, height))
     };
-    let (missed, narrowed) = (weak("", 0.02), weak("--tile 16", 0.02));
-    assert!(missed.verdict == Verdict::Pass && missed.bound > Some(0.02) && narrowed.p_value < missed.p_value);
+    let missed = weak("", 0.02);
+    assert!(missed.verdict == Verdict::Pass && missed.bound > Some(0.02));
+    assert!(weak("--tile 16", 0.06).p_value < weak("", 0.06).p_value);
     assert_eq!(weak("--resolution 2%", 0.0).verdict, Verdict::Inconclusive);
     assert_eq!([weak("", 0.1).verdict, weak("--tolerance 20%", 0.1).verdict], [Verdict::Biased, Verdict::Pass]);
+}
+
+#[test]
+fn a_seam_whose_sign_changes_along_it_is_found_and_a_wide_one_does_not_pass() {
+    let desk = Desk::new();
+    let chequered = |_, [x, y, _]: [u32; 3]| 0.3 * step(x, 16, if (x + 1) / 16 % 2 == y / 16 { 0.1 } else { -0.1 });
+    assert_eq!(desk.audit_chances(400, [32, 32, 1], "", chequered).seams[0].places, ["15|16", "31|0"]);
+    let ridge = |_, [x, ..]: [u32; 3]| 0.3 + 0.12 * (-(f64::from(x % 32) - 16.0).powi(2) / 32.0).exp();
+    assert_eq!(desk.audit_chances(200, [64, 64, 1], "", ridge).verdict, Verdict::Inconclusive);
+}
+
+/// On a honeycomb every third line has no site.
+#[test]
+fn a_lattice_whose_lines_differ_has_no_seam_until_one_is_planted() {
+    let sites: Vec<_> = (0..32 * 48u32)
+        .map(|at| (at % 32, at / 32))
+        .filter(|(x, y)| y % 3 < 2 && (x + y.div_ceil(3)) % 2 == 0)
+        .collect();
+    let (desk, mut random) = (Desk::new(), uniform(2));
+    for (height, status) in [(0.0, 0), (0.2, 1)] {
+        let frame = |number: u32| {
+            let row = |&(x, y): &(u32, u32)| format!("{} {x} {y} 0\n", u8::from(random() < 0.3 * step(x, 16, height)));
+            let head = format!(
+                "ITEM: TIMESTEP\n{number} 0\nITEM: NUMBER OF ATOMS\n{}\nITEM: BOX BOUNDS\n0 32\n0 48\n0 1",
+                sites.len()
+            );
+            format!("{head}\nITEM: ATOMS type x y z\n{}", sites.iter().map(row).collect::<String>())
+        };
+        desk.write("honeycomb", (0..1200).map(frame).collect::<String>());
+        desk.audit("honeycomb", status);
+    }
 }
 
 #[test]

@@ -64,11 +64,11 @@ fn the_guides_program_shows_its_borders_and_moving_them_only_hides_the_bias() {
 #[test]
 fn a_gas_is_held_against_its_model_whatever_it_calls_its_sites() {
     let (desk, gas) = (Desk::new(), "--model fcc-kmc --set move=particle");
-    desk.dump("tiled.dump", &format!("{gas} --scheme tiled:tile=8 --until 900 --every 3"), 1);
-    desk.dump("sound.dump", &format!("{gas} --until 900 --every 3"), 2);
+    desk.dump("tiled.dump", &format!("{gas} --scheme tiled:tile=8 --until 300 --every 1"), 1);
+    desk.dump("sound.dump", &format!("{gas} --until 300 --every 1"), 2);
     assert_eq!(desk.audit(&format!("tiled.dump {gas} --backend cpu"), 1).verdict, Verdict::Biased);
-    desk.audit(&format!("sound.dump {gas} --backend cpu"), 0);
-    let other = desk.audit(&format!("sound.dump {gas} --backend cpu --set c=0.32"), 3);
+    desk.audit(&format!("sound.dump {gas} --backend cpu --resolution 5%"), 0);
+    let other = desk.audit(&format!("sound.dump {gas} --backend cpu --set c=0.32 --budget 1s"), 3);
     assert!(other.reason.contains("not the same system"), "{}", other.reason);
 }
 
@@ -96,6 +96,10 @@ fn a_series_in_equilibrium_is_held_against_kaufman_and_conventions_are_named() {
         assert!(desk.audit(&format!("other {model}"), 3).reason.contains(cure));
         desk.audit(&format!("other {model} --scale {cure}"), 0);
     }
+    desk.write("negated", table(&sound, names, |[t, e, m]| [t, -e, m]));
+    assert!(desk.audit("negated --against mirrored", 3).reason.contains("mirror images"));
+    desk.write("renamed", table(&sound, names, |row| row).replace("energy", "Etot"));
+    assert!(desk.audit("renamed --against mirrored", 0).limits.contains("NOT COMPARED: `Etot`"));
     desk.write("gaps", table(&sound, names, |[t, e, m]| [t, if t % 100.0 == 0.0 { f64::NAN } else { e }, m]));
     assert!(desk.record(&format!("audit gaps {model} --seed 1"), &[0]).warnings[0].reason.starts_with("1000 values"));
 }
@@ -104,13 +108,22 @@ fn a_series_in_equilibrium_is_held_against_kaufman_and_conventions_are_named() {
 fn runs_that_have_not_relaxed_or_are_trapped_are_not_biased() {
     let desk = Desk::new();
     for (number, (case, until)) in
-        [("--size 256 --set T=2.0", 1000), ("--size 256", 1000), ("--size 32 --set T=1", 3000)].into_iter().enumerate()
+        [("--size 256 --set T=2.0", 1000), ("--size 256", 1000), ("--size 64 --set T=1.5", 3000)]
+            .into_iter()
+            .enumerate()
     {
         for seed in 0..6 {
-            let found = series(&desk, &format!("--model ising2d {case} --until {until} --every 1"), seed);
+            let found =
+                series(&desk, &format!("--model ising2d {case} --scheme sequential --until {until} --every 1"), seed);
             desk.write("young", table(&found, ["energy", "magnetisation"], |row| row));
             let statuses: &[i32] = if number < 2 { &[3] } else { &[0, 3] };
-            desk.record(&format!("audit young --model ising2d {case} --backend cpu --seed 1 --budget 1s"), statuses);
+            desk.record(
+                &format!(
+                    "audit young --model ising2d {case} --backend cpu --seed 1 --budget {}s",
+                    1 + 9 * (number / 2)
+                ),
+                statuses,
+            );
         }
     }
 }

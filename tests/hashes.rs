@@ -213,10 +213,12 @@ fn the_trajectory_is_that_of_its_version() {
         "--model kpz --set q=0.5",
         "--model fcc-kmc --set recoil=0.001",
         "--model fcc-kmc --scheme two-layer --set recoil=0.001 --set inert=0.01",
+        "--model j1j2 --size 32 --set h=1",
+        "--model ea-pmj --set temperatures=1,1.2 --set swap_every=2",
     ];
     let hashes = cases.map(|case| hash(&format!("{case} --at 10 --backend cpu"))[..8].to_string());
     assert_eq!(
         (spincheck_kernels::TRAJECTORY_VERSION, hashes.join(" ").as_str()),
-        (2, "dcfae0de 57f158d9 5e63bf2d 29683768 47aa1dd3 50d5b307 37e280c5 77b1a04e f529a1f2")
+        (2, "dcfae0de 57f158d9 5e63bf2d 29683768 47aa1dd3 50d5b307 37e280c5 77b1a04e f529a1f2 471e6a48 a8b862de")
     );
 }

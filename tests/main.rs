@@ -24,6 +24,7 @@ mod philox;
 mod physics;
 mod plans;
 mod recorder;
+mod spins;
 mod stored;
 mod streams;
 mod translation;

@@ -69,6 +69,8 @@ fn kernels() -> Result<Vec<Kernel>> {
         ("kpz", "q=0.5", 64, 1, "checkerboard"),
         ("fcc-kmc", "recoil=0.001", 64, 1, "two-layer"),
         ("fcc-kmc", "inert=0.1", 16, 3, "tiled"),
+        ("ea-pmj", "temperatures=1,2", 16, 1, "checkerboard"),
+        ("j1j2", "h=1", 16, 1, "checkerboard"),
     ];
     for setting in ["rule=metropolis", "rule=heat-bath", "h=0.1"] {
         let shapes = [(26, 100, "checkerboard"), (1002, 1, "checkerboard"), (26, 100, "sequential")];

@@ -5,7 +5,7 @@ use std::fmt;
 use spincheck_kernels::TRAJECTORY_VERSION;
 use spincheck_kernels::backend::{Backend, Cpu, Device, InstructionSet, Tuning};
 use spincheck_kernels::rng::{Rng, Seed};
-use spincheck_models::{Ensemble, Facts, Model, Params, Setup, Value};
+use spincheck_models::{Ensemble, Facts, Model, Params, Setting, Setup, Value};
 use spincheck_reports::{self as reports, Param, Record, Remark};
 
 use crate::plan::CaseSpec;
@@ -29,6 +29,8 @@ pub struct Case {
     pub device: Option<String>,
     pub tuning: Tuning,
     pub slabs: u32,
+    /// Whether it stands for one temperature of its ladder.
+    pub is_rung: bool,
 }
 
 impl Case {
@@ -64,6 +66,7 @@ impl Case {
                 group_size: spec.group_size,
             },
             slabs: spec.slabs,
+            is_rung: false,
         })
     }
 
@@ -85,6 +88,26 @@ impl Case {
         let scheme = format!("{} {}", self.model.about().name, self.facts.scheme);
         let flaws = [(scheme, self.facts.known_flaw), (crate::rng::name(self.rng), crate::rng::flaw(self.rng))];
         flaws.into_iter().filter_map(|(subject, flaw)| Some(Remark { subject, reason: flaw?.into() }))
+    }
+
+    /// The independent sets of systems in all runs, each of which has its own moments.
+    pub fn units(&self) -> u32 {
+        self.runs * self.facts.crowd.as_ref().map_or(1, |crowd| crowd.units)
+    }
+
+    pub fn systems(&self) -> f64 {
+        f64::from(self.runs) * self.facts.crowd.as_ref().map_or(1.0, |crowd| crowd.systems)
+    }
+
+    /// The case at each of its temperatures, or else itself.
+    pub fn rungs(&self) -> Vec<Self> {
+        let at = |setting: &Setting| Self {
+            params: self.params.with(std::slice::from_ref(setting)),
+            is_rung: true,
+            ..self.clone()
+        };
+        let rungs: Vec<_> = self.facts.crowd.iter().flat_map(|crowd| &crowd.rungs).map(at).collect();
+        if rungs.is_empty() { vec![self.clone()] } else { rungs }
     }
 
     /// The updates of one step, over all runs.
@@ -114,13 +137,22 @@ impl Case {
             Value::Real(number) => Param::Number(number),
             Value::Wholes(list) if list.len() == 1 => Param::Number(list[0].into()),
             Value::Wholes(list) => Param::List(list.into_iter().map(f64::from).collect()),
+            Value::Reals(list) => Param::List(list),
             Value::Choice(word) => Param::Text(word.into()),
         };
         let lesser = self.model.about().keys.iter().zip(self.params.iter()).skip(MAIN_KEYS);
         let untouched =
             lesser.filter(|(key, (_, value))| key.default_value() == *value).map(|(key, _)| key.name.into());
+        // A whole ladder has no one temperature.
+        let idle = self
+            .facts
+            .crowd
+            .iter()
+            .filter_map(|crowd| crowd.rungs.first())
+            .filter(|_| !self.is_rung)
+            .map(|rung| rung.0.into());
         reports::Case {
-            untouched: untouched.collect(),
+            untouched: untouched.chain(idle).collect(),
             model: self.model.about().name.into(),
             backend: device.backend.to_string(),
             device: device.name.clone(),

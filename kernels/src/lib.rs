@@ -15,6 +15,7 @@ pub mod oracle;
 pub mod record;
 pub mod rng;
 pub mod rule;
+pub mod spins;
 mod word;
 
 pub use bits::Bits;

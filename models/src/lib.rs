@@ -15,13 +15,14 @@ mod registry;
 mod schemes;
 mod seam;
 mod sites;
+pub mod spins;
 mod study;
 mod walk;
 
 pub use assay::{Assay, assays};
 pub use labelled::LatticeModel;
 pub use model::{
-    About, Ensemble, Enumerated, Enumeration, Facts, Field, Model, Rows, SchemeEntry, Setup, Visitor, Watcher,
+    About, Crowd, Ensemble, Enumerated, Enumeration, Facts, Field, Model, Rows, SchemeEntry, Setup, Visitor, Watcher,
 };
 pub use names::unknown;
 pub use params::{Domain, Key, Params, Setting, Value};

@@ -7,7 +7,7 @@ use spincheck_kernels::oracle::Chain;
 use spincheck_kernels::rng::Rng;
 use spincheck_kernels::{Bits, Error, Result};
 
-use crate::{Equilibrium, Estimator, Key, Params, PowerLaw, Study};
+use crate::{Equilibrium, Estimator, Key, Params, PowerLaw, Setting, Study};
 
 /// Is given each time of a list, in order, with what was found then.
 pub type Visitor<'a, T> = &'a mut dyn FnMut(u64, &T);
@@ -180,9 +180,11 @@ pub struct Facts {
     pub follows: String,
     /// Why the scheme's results are not to be trusted, if that is known beforehand.
     pub known_flaw: Option<&'static str>,
-    /// The sites of one run.
+    /// The sites of one system.
     pub sites: f64,
-    /// The updates that a step makes in it.
+    /// If a run may have more than one system.
+    pub crowd: Option<Crowd>,
+    /// The updates that a step makes in a run.
     pub updates_per_step: f64,
     /// The fewest random words that an update takes.
     pub random_words_per_update: f64,
@@ -208,4 +210,18 @@ pub struct Facts {
     pub moments: usize,
     /// How many of the last of those make a density profile.
     pub profile: usize,
+}
+
+/// The systems of one run. A measurement has the moments of each of its units, in place of each run, rung after rung.
+#[derive(Debug, Clone)]
+pub struct Crowd {
+    /// All of them.
+    pub systems: f64,
+    /// The independent sets of them, such as the samples of a glass.
+    pub units: u32,
+    /// If it has several temperatures: for each, the setting that makes [`Setup::averages`] and
+    /// [`Setup::equilibrium`] speak of that.
+    pub rungs: Vec<Setting>,
+    /// Whether it may take longer to equilibrate than anyone waits.
+    pub is_glassy: bool,
 }

@@ -8,6 +8,7 @@ use crate::unknown;
 
 /// The most values in a list.
 const MAX_LIST: usize = 16;
+const MAX_RUNGS: usize = 1024;
 
 /// A setting that a model or a scheme takes.
 #[derive(Clone, Copy)]
@@ -30,6 +31,8 @@ pub enum Domain {
     Whole(u32),
     /// Up to 16 times, separated by commas, with the one that is the default.
     Times(u32),
+    /// No temperatures, or several that ascend: a list, or `FIRST..LAST/COUNT` in even steps.
+    Ladder,
     /// One of some words. The first is the default.
     Choice(&'static [&'static str]),
 }
@@ -41,6 +44,8 @@ pub enum Value {
     Real(f64),
     /// Of a [`Domain::Whole`], or of [`Domain::Times`].
     Wholes(Vec<u32>),
+    /// Of a [`Domain::Ladder`].
+    Reals(Vec<f64>),
     /// Of a [`Domain::Choice`].
     Choice(&'static str),
 }
@@ -51,6 +56,7 @@ impl Key {
         match self.domain {
             Domain::Real { default, .. } => Value::Real(default),
             Domain::Whole(default) | Domain::Times(default) => Value::Wholes(vec![default]),
+            Domain::Ladder => Value::Reals(Vec::new()),
             Domain::Choice(choices) => Value::Choice(choices[0]),
         }
     }
@@ -67,6 +73,7 @@ impl Key {
             Domain::Times(_) => {
                 wholes().filter(|list| list.len() <= MAX_LIST && list.is_sorted_by(|a, b| a < b)).map(Value::Wholes)
             }
+            Domain::Ladder => ladder(text).map(Value::Reals),
             Domain::Choice(choices) => {
                 let choice = choices.iter().find(|&&choice| choice == text);
                 return choice
@@ -74,7 +81,7 @@ impl Key {
                     .ok_or_else(|| unknown(name, text, choices.iter().copied()));
             }
         };
-        let default = self.default_value();
+        let default = if let Domain::Ladder = domain { "1.0..2.0/40".into() } else { self.default_value().to_string() };
         value.ok_or_else(|| {
             Error::Input(format!(
                 "{name}={text} is not allowed; the {summary} must be {domain}, such as {name}={default}"
@@ -83,12 +90,34 @@ impl Key {
     }
 }
 
+fn ladder(text: &str) -> Option<Vec<f64>> {
+    let number = |text: &str| text.trim().parse::<f64>().ok();
+    let rungs = match text.split_once("..") {
+        Some((first, rest)) => {
+            let (last, count) = rest.split_once('/')?;
+            let (first, last, count) =
+                (number(first)?, number(last)?, count.trim().parse::<usize>().ok()?.min(MAX_RUNGS + 1));
+            // Twelve digits keep a rung such as 1.1 what it seems.
+            (0..count)
+                .map(|rung| number(&format!("{:.11e}", first + (last - first) * rung as f64 / (count as f64 - 1.0))))
+                .collect::<Option<Vec<_>>>()?
+        }
+        None if text == "none" => return Some(Vec::new()),
+        None => text.split(',').map(number).collect::<Option<_>>()?,
+    };
+    let is_ladder = (2..=MAX_RUNGS).contains(&rungs.len()) && rungs.is_sorted_by(|a, b| a < b);
+    (is_ladder && rungs.iter().all(|rung| (1e-3..=1e9).contains(rung))).then_some(rungs)
+}
+
 impl fmt::Display for Domain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Real { min, max, .. } => write!(f, "a number from {min} to {max}"),
             Self::Whole(_) => f.write_str("a whole number from 1 up"),
             Self::Times(_) => write!(f, "a whole number of steps, or up to {MAX_LIST} in ascending order"),
+            Self::Ladder => {
+                write!(f, "2 to {MAX_RUNGS} ascending temperatures from 0.001 up, as a list or FIRST..LAST/COUNT")
+            }
             Self::Choice(choices) => f.write_str(&choices.join(" or ")),
         }
     }
@@ -99,6 +128,8 @@ impl fmt::Display for Value {
         match self {
             Self::Real(number) => number.fmt(f),
             Self::Wholes(list) => list.iter().map(u32::to_string).collect::<Vec<_>>().join(",").fmt(f),
+            Self::Reals(list) if list.is_empty() => f.write_str("none"),
+            Self::Reals(list) => list.iter().map(f64::to_string).collect::<Vec<_>>().join(",").fmt(f),
             Self::Choice(word) => word.fmt(f),
         }
     }
@@ -156,6 +187,14 @@ impl Params {
         match self.get(key) {
             Some(Value::Wholes(list)) => list,
             _ => unreachable!("{key} is not declared as whole"),
+        }
+    }
+
+    /// The values of a key that was declared [`Domain::Ladder`].
+    pub fn reals(&self, key: &str) -> Vec<f64> {
+        match self.get(key) {
+            Some(Value::Reals(list)) => list,
+            _ => unreachable!("{key} is not declared as a ladder"),
         }
     }
 

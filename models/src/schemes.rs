@@ -34,6 +34,12 @@ pub(crate) const CHECKERBOARD: SchemeEntry = SchemeEntry {
     summary: "the two colours in turn; right in equilibrium, different in kinetics",
     options: &[],
 };
+pub(crate) const FOUR_COLOURS: SchemeEntry = SchemeEntry { summary: "the four colours in turn", ..CHECKERBOARD };
+pub(crate) const TWO_COLOURS: SchemeEntry = SchemeEntry {
+    name: "two-colours",
+    summary: "planted fault: only two colours, so that diagonal neighbours are updated at once",
+    options: &[],
+};
 pub(crate) const TILED: SchemeEntry = SchemeEntry {
     name: "tiled",
     summary: "double tiling: one part of every tile is active at a time",
@@ -94,6 +100,7 @@ pub(crate) enum Scheme {
     /// `exact`, for a surface that only grows.
     Front,
     LostHalo,
+    TwoColours,
 }
 
 impl Scheme {
@@ -108,6 +115,7 @@ impl Scheme {
         Ok(match entry.name {
             "exact" => Self::Picks(grid::Scheme::Exact),
             "lost-halo" => Self::LostHalo,
+            "two-colours" => Self::TwoColours,
             "sequential" if options.is("clock", "fixed") => Self::Picks(grid::Scheme::Sequential(Clock::Fixed)),
             "sequential" => Self::Picks(grid::Scheme::Sequential(Clock::Poisson)),
             "tiled" => Self::Picks(grid::Scheme::Tiled {
@@ -134,7 +142,7 @@ impl Scheme {
         match self {
             Self::Picks(scheme) => Some(scheme),
             Self::LostHalo => Some(LOSSY),
-            Self::Colours(_) | Self::Front => None,
+            Self::Colours(_) | Self::Front | Self::TwoColours => None,
         }
     }
 
@@ -176,9 +184,9 @@ impl Scheme {
             scheme: self.to_string(),
             follows: claimed.to_string(),
             known_flaw: match self {
-                Self::Colours(lattice::Scheme::AllAtOnce | lattice::Scheme::StaleHalo) | Self::LostHalo => {
-                    Some("this scheme is a planted fault, and its results are biased")
-                }
+                Self::Colours(lattice::Scheme::AllAtOnce | lattice::Scheme::StaleHalo)
+                | Self::LostHalo
+                | Self::TwoColours => Some("this scheme is a planted fault, and its results are biased"),
                 Self::Picks(grid::Scheme::Added { .. }) => None,
                 _ => self.tile().map(|_| "tiles bias the kinetics; `spincheck check` measures by how much"),
             },
@@ -200,6 +208,7 @@ impl fmt::Display for Scheme {
             Self::Picks(scheme) => scheme.fmt(f),
             Self::Front => f.write_str("exact"),
             Self::LostHalo => f.write_str("lost-halo"),
+            Self::TwoColours => f.write_str("two-colours"),
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::number::number;
 const DELIMITERS: [u8; 5] = [b';', b'\t', b',', b'|', b' '];
 /// Those that come first are taken first.
 const TIMES: [&str; 12] =
-    ["t", "step", "time", "timestep", "time_step", "steps", "sweep", "sweeps", "mcs", "iteration", "iter", "frame"];
+    ["sweep", "sweeps", "mcs", "t", "step", "timestep", "time_step", "steps", "iteration", "iter", "time", "frame"];
 const RUNS: [&str; 6] = ["run", "run_id", "replica", "seed", "realisation", "realization"];
 /// Rows this wide, with no header and no time, are a snapshot's.
 const MATRIX_WIDTH: usize = 8;
@@ -32,6 +32,8 @@ pub struct Columns {
     pub delimiter: u8,
     /// The lines above the first row.
     pub skip: u64,
+    /// The fewest characters that follow the last point of a row.
+    pub decimals: usize,
     /// Each column's name, or its number from 1 on.
     pub names: Vec<String>,
     pub time: Option<usize>,
@@ -63,6 +65,12 @@ pub fn fields(line: &[u8], delimiter: u8) -> impl Iterator<Item = &[u8]> {
         [b'"', inner @ .., b'"'] => inner.trim_ascii(),
         bare => bare,
     })
+}
+
+/// The characters of a row's last number that follow its point.
+pub fn decimals(line: &[u8]) -> usize {
+    let mut last = line.trim_ascii().iter().rev().take_while(|byte| b"0123456789.eEdD+-".contains(byte));
+    last.position(|&byte| byte == b'.').unwrap_or(0)
 }
 
 pub fn is_comment(line: &[u8]) -> bool {
@@ -109,7 +117,8 @@ impl Layout {
                 .all(|(field, &is_number)| !is_number || number(field).is_some() || crate::table::is_missing(field))
         };
         let first = rows.iter().copied().find(is_like).unwrap_or(rows[0]);
-        let (header, start) = header(&lines[..first], delimiter, count).unzip();
+        let (header, start) =
+            header(&lines[..first], delimiter, count, fields(lines[first], delimiter).last() == Some(b"")).unzip();
         // Below a header, a row with a flaw is still a row.
         let rows: Vec<_> = rows.into_iter().filter(|&at| at >= start.unwrap_or(first)).collect();
         let rows_of = |column: usize| rows.iter().take(64).map(|&at| numbers(lines[at])[column]).collect::<Vec<_>>();
@@ -141,23 +150,26 @@ impl Layout {
             .iter()
             .filter(|&&column| columns.time != Some(column))
             .partition(|column| has_numbers(column));
-        Ok(Self::Table(Columns { skip: rows[0] as u64, ..columns }))
+        let decimals = rows.iter().take(rows.len() - 1).map(|&at| decimals(lines[at])).min().unwrap_or(0);
+        Ok(Self::Table(Columns { skip: rows[0] as u64, decimals, ..columns }))
     }
 }
 
 /// The names of so many columns, and their line: the nearest that has a time among them, or else the nearest of all.
-fn header(above: &[&[u8]], delimiter: u8, count: usize) -> Option<(Vec<String>, usize)> {
+/// A comment counts last. Rows that end in a delimiter have a spare column.
+fn header(above: &[&[u8]], delimiter: u8, count: usize, has_spare: bool) -> Option<(Vec<String>, usize)> {
     let names = |(at, delimiter): (usize, u8)| {
         let line = above[at];
         let bare = &line[line.iter().position(|byte| !b"#%@!/ ".contains(byte))?..];
-        let names: Vec<String> = fields(bare, delimiter).map(|name| String::from_utf8_lossy(name).into()).collect();
+        let mut names: Vec<String> = fields(bare, delimiter).map(|name| String::from_utf8_lossy(name).into()).collect();
+        names.extend((has_spare && names.len() + 1 == count).then(String::new));
         let named = names.iter().filter(|name| !name.is_empty() && number(name.as_bytes()).is_none()).count();
         let is_setting = fields(bare, delimiter).any(|name| name.contains(&b'=') || number(name).is_some());
         (names.len() == count && 2 * named > count.saturating_sub(1) && !is_setting).then_some((names, at))
     };
     let tries = (0..above.len()).rev().flat_map(|at| [delimiter, b',', b' '].map(|delimiter| (at, delimiter)));
-    let found: Vec<_> = tries.filter_map(names).collect();
-    found.iter().find(|(names, _)| names.iter().any(|name| is_time(name))).or(found.first()).cloned()
+    let is_timed = |names: &[String]| names.iter().any(|name| is_time(name));
+    tries.filter_map(names).min_by_key(|(names, at)| (!is_timed(names), is_comment(above[*at])))
 }
 
 impl Columns {
@@ -170,6 +182,15 @@ impl Columns {
             !plain[column].is_empty() && !TIMES.iter().chain(&RUNS).any(|&known| known == plain[column])
         };
         let measured = (0..names.len()).filter(is_measured).collect();
-        Self { delimiter, skip: 0, time: first_of(&TIMES), run: first_of(&RUNS), measured, texts: Vec::new(), names }
+        Self {
+            delimiter,
+            skip: 0,
+            decimals: 0,
+            time: first_of(&TIMES),
+            run: first_of(&RUNS),
+            measured,
+            texts: Vec::new(),
+            names,
+        }
     }
 }

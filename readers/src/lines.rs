@@ -41,6 +41,12 @@ impl<'a> Lines<'a> {
     /// The next line, without its ending: LF, CRLF or CR.
     #[inline]
     pub fn next(&mut self) -> io::Result<Option<&[u8]>> {
+        Ok(self.next_or_unfinished()?.map(|found| found.0))
+    }
+
+    /// The same, and whether it has none.
+    #[inline]
+    pub fn next_or_unfinished(&mut self) -> io::Result<Option<(&[u8], bool)>> {
         loop {
             let rest = &self.text[self.next..];
             let (length, ending) = match memchr::memchr2(b'\n', b'\r', rest) {
@@ -56,7 +62,7 @@ impl<'a> Lines<'a> {
             };
             let start = self.next;
             (self.next, self.number) = (start + length + ending, self.number + 1);
-            return Ok(Some(&self.text[start..][..length]));
+            return Ok(Some((&self.text[start..][..length], ending == 0)));
         }
     }
 

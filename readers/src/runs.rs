@@ -24,6 +24,8 @@ pub struct Stamp<'a> {
 struct Run {
     number: usize,
     samples: usize,
+    /// Of its first sample, and of its last.
+    first: Option<f64>,
     step: Option<f64>,
 }
 
@@ -91,13 +93,14 @@ impl<'a> Runs<'a> {
         let goes_on = |run: &Run| match (self.times, run.step.zip(step)) {
             _ if is_afresh => true,
             (Some(times), _) => run.samples < times.len() && (self.samples[0] > 0 || self.samples[1] == 1),
-            (_, Some((last, step))) => step > last,
+            // Times that are printed with few digits repeat.
+            (_, Some((last, step))) => step > last || step == last && self.samples[0] > 0,
             _ => self.samples[0] > 0 || self.samples[1] == 1,
         };
-        let mut run = self.current.filter(goes_on).unwrap_or(Run { number: self.count, samples: 0, step });
+        let mut run = self.current.filter(goes_on).unwrap_or(Run { number: self.count, samples: 0, first: step, step });
         self.count = self.count.max(run.number + 1);
         if self.count > MAX_RUNS {
-            return Err(fault(format!("there may be at most {MAX_RUNS} runs; one begins wherever time does not rise")));
+            return Err(fault(format!("there may be at most {MAX_RUNS} runs; one begins wherever time falls")));
         }
         run.samples = if is_afresh { 1 } else { run.samples + 1 };
         (self.current, self.samples[0]) = (Some(Run { step, ..run }), self.samples[0] + 1);
@@ -107,6 +110,6 @@ impl<'a> Runs<'a> {
 
     /// Whether a step is that of the last sample, in a run that is under way: a program wrote it again on restarting.
     pub fn repeats(&self, step: Option<f64>) -> bool {
-        self.current.is_some_and(|run| run.samples > 1 && step.is_some() && run.step == step)
+        self.current.is_some_and(|run| run.first != step && step.is_some() && run.step == step)
     }
 }

@@ -2,11 +2,14 @@
 
 use std::io;
 
-use crate::layout::{Columns, fields, is_comment};
+use crate::layout::{Columns, decimals, fields, is_comment};
 use crate::lines::{Lines, quoted, words};
 use crate::number::number;
 use crate::runs::{Runs, Stamp};
 use crate::{Content, fault};
+
+/// The rows that show a format to be fixed.
+const FORMAT_ROWS: u64 = 32;
 
 pub fn is_missing(field: &[u8]) -> bool {
     let marks = ["", "na", "n/a", "#n/a", "null", "none", "-", "-nan(ind)"];
@@ -98,12 +101,16 @@ pub fn read(lines: &mut Lines, columns: Columns, runs: &mut Runs) -> io::Result<
     }
     (0..columns.skip).try_for_each(|_| lines.next().map(drop))?;
     let (mut rows, mut stray, mut flawed) = (Rows::new(columns), None, 0);
-    while let Some(line) = lines.next()? {
+    while let Some((line, is_last)) = lines.next_or_unfinished()? {
         match rows.parse(line) {
             _ if is_comment(line) => {}
             Ok(()) if rows.time.is_none() && rows.values[0].is_nan() && rows.is_idle(line) => {}
             Ok(()) if rows.marks == [true; 2] => {
                 return Err(lines.fault("numbers have both points and commas; write them with no thousands separator"));
+            }
+            // Digits may be missing where rows otherwise have a fixed format.
+            Ok(()) if runs.next_number() > FORMAT_ROWS && is_last && decimals(line) < rows.columns.decimals => {
+                runs.note("its last row is cut short, and was left out");
             }
             Ok(()) => stray.take().map_or_else(|| rows.add(false, runs), Err)?,
             Err(_) if rows.is_idle(line) => {}

@@ -91,6 +91,8 @@ fn a_table_reads_the_same_however_it_was_saved() {
         TABLE.replace("0.001", "1.0D-3").replace('-', "−").replace("D−", "D-"),
         TABLE.replace("-1.25", "\"-1.25\"").replace("energy", "\"energy\""),
         TABLE.replace("\n3", "\n# restarted\nt,energy,m\n3"),
+        TABLE.replace('\n', ",\n").replacen(",\n", "\n", 1),
+        TABLE.replacen('\n', "\n# time,step,fixed\n", 1),
         TABLE.trim_end().into(),
         format!("\u{feff}{TABLE}"),
         format!("Run 7 of 12, at T = 2.2,\n# L = 64\n\n# {TABLE}"),
@@ -112,6 +114,8 @@ fn what_is_wrong_with_a_table_is_named() {
     assert_refused("1,5\n1,25\n1,75\n", &hints, "commas may be decimal");
     assert_refused("", &hints, "no row of numbers");
     assert_refused([1, 0, 0, 1], &hints, "--shape and --dtype");
+    let cut = read("1 -9.8145e-01\n".repeat(40) + "1 -9.8145");
+    assert!(runs(&cut) == [0; 40] && cut.notes[0].contains("cut short"), "{cut:?}");
     let cut = read(&TABLE[..TABLE.len() - 4]);
     assert!(cut.samples.len() == 3 && cut.notes[0].contains("line 5"), "{cut:?}");
     assert_eq!(read(TABLE.replace("-1.5", "NaN").replace("0.25", "")).samples[2].2, [-1.0, -9.0]);
@@ -121,6 +125,7 @@ fn what_is_wrong_with_a_table_is_named() {
 fn runs_end_where_a_column_says_or_time_starts_again() {
     assert_eq!(runs(&read("run,t,e\na,1,5\nb,1,6\na,2,7\nb,2,8\n")), [0, 1, 0, 1]);
     assert_eq!(runs(&read("1 5\n2 6\n3 7\n\n1 8\n2 9\n3 1\n")), [0, 0, 0, 1, 1, 1]);
+    assert_eq!(runs(&read("t e\n0.1 5\n0.1 6\n0.2 7\n0.2 8\n")), [0; 4]);
     let files: [&[u8]; 3] = [b"t e\n1 5\n2 6", b"t e\n3 5\n4 6", b"t e\n1 5\n2 6"];
     assert_eq!(runs(&read_all(&files, &Hints::default()).unwrap()), [0, 0, 0, 0, 1, 1]);
     let timed = read_all(&[b"e\n5\n6\n7\n8\n"], &Hints { times: Some(vec![1.0, 10.0]), ..Hints::default() }).unwrap();

@@ -4,10 +4,20 @@ use std::fmt;
 
 use crate::{Case, Param, Record};
 
+/// Whether a list is a ladder of even steps, and long enough to be written as that. Lists of times have whole numbers.
+fn is_even(numbers: &[f64]) -> bool {
+    let is_straight = numbers.windows(3).all(|three| (three[0] - 2.0 * three[1] + three[2]).abs() < 1e-10 * three[2]);
+    numbers.len() > 3 && is_straight && numbers.iter().any(|number| number.fract() != 0.0)
+}
+
 impl fmt::Display for Param {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Number(number) => number.fmt(f),
+            Self::List(numbers) if is_even(numbers) => {
+                write!(f, "{}..{}/{}", numbers[0], numbers[numbers.len() - 1], numbers.len())
+            }
+            Self::List(numbers) if numbers.is_empty() => f.write_str("none"),
             Self::List(numbers) => numbers.iter().map(f64::to_string).collect::<Vec<_>>().join(",").fmt(f),
             Self::Text(text) => text.fmt(f),
         }

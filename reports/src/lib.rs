@@ -16,6 +16,7 @@ mod read;
 mod record;
 mod spreadsheets;
 mod tables;
+mod temperatures;
 mod text;
 mod tradeoff;
 mod xml;

@@ -5,7 +5,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use indexmap::IndexMap;
 
 use crate::numbers::{digits, measured, signed_percent};
-use crate::{Calibration, Check, Estimate, Expected, Measured, Model, Part, Record, Remark, Series, Timing, Verdict};
+use crate::{
+    Calibration, Check, Estimate, Expected, Measured, Model, Part, Record, Remark, Series, Timing, Verdict,
+    temperatures,
+};
 
 /// A long series shows only about this many of its times.
 const SERIES_ROWS: usize = 20;
@@ -295,7 +298,13 @@ pub(crate) fn evidence(record: &Record) -> Table {
     Table::new("Evidence", &header, record.checks.iter().filter_map(row))
 }
 
-pub(crate) fn series(series: &Series) -> Vec<Table> {
+/// Those of a ladder make one table.
+pub(crate) fn all_series(record: &Record) -> Vec<Table> {
+    let single = record.series.iter().filter(|series| !temperatures::is_rung(series));
+    single.flat_map(series).chain(temperatures::ladders(record)).collect()
+}
+
+fn series(series: &Series) -> Vec<Table> {
     let Series { case, t, observables, .. } = series;
     let row = |index: usize| {
         let values =

@@ -1,7 +1,7 @@
 //! The record for a terminal.
 
 use crate::tables::{self, Table};
-use crate::{Expected, Picture, Record, audits, comparison, gates, generators, overview, tradeoff};
+use crate::{Expected, Picture, Record, audits, comparison, gates, generators, overview, temperatures, tradeoff};
 
 /// The record as plain tables. Failures and warnings are left to standard error.
 pub fn text(record: &Record) -> String {
@@ -10,7 +10,8 @@ pub fn text(record: &Record) -> String {
         .chain((!record.has_results() && record.failures.is_empty()).then(|| tables::devices(record)))
         .chain(tables::timings(record))
         .chain(generators::costs(record))
-        .chain(record.series.iter().flat_map(tables::series).filter(|_| record.timings.is_empty()))
+        .chain(tables::all_series(record).into_iter().filter(|_| record.timings.is_empty()))
+        .chain([temperatures::crossings(record)])
         .chain(tables::parts(record).into_iter().filter(|_| record.timings.is_empty()))
         .chain(record.checks.iter().filter_map(tables::matrix).filter(|_| record.timings.is_empty()))
         .chain(tables::checks(record))

@@ -13,9 +13,12 @@ use super::AuditSpec;
 use super::compare::{Gauge, Side};
 use super::seams::Seams;
 use super::sites::Sites;
+use crate::stats::MIN_RUNS;
 use crate::stored::in_file;
 use crate::{Error, Result};
 
+/// The share of the variance in one wave of the mean frame that shows a run to be stuck in a pattern.
+const STUCK: f64 = 0.1;
 /// The values of each sample that go into a file's digest.
 const DIGESTED: usize = 64;
 
@@ -172,6 +175,14 @@ impl Data {
             }
             _ => Err("snapshots and time series cannot be audited together".into()),
         }
+    }
+
+    /// Says so if a few runs keep one pattern throughout, such as a stripe.
+    pub fn stuck(&self) -> Option<String> {
+        let Frames { sites, seams, .. } = self.frames.as_ref().filter(|_| self.side.runs() < MIN_RUNS)?;
+        let shares = seams.mean.shares(sites.lattice.size);
+        let is_stuck = (0..3).any(|axis| shares.wave(axis, 1) * self.side.runs() as f64 > STUCK);
+        is_stuck.then(|| format!("{} keeps a pattern, and may be trapped in it", self.name))
     }
 
     pub fn summary(&self) -> String {

@@ -64,7 +64,7 @@ fn search(frames: &mut Frames, spec: &AuditSpec, alpha: f64) -> Result<Audit> {
         tolerance: spec.tolerance,
         resolution: spec.resolution.unwrap_or(SEAM_RESOLUTION),
     };
-    Ok(frames.seams.judge(&frames.sites, &terms))
+    Ok(frames.seams.judge(&frames.sites, terms))
 }
 
 /// What a search for seams cannot see, and the commands that can.

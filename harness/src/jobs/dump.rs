@@ -38,7 +38,9 @@ impl Dump {
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             _ if folder.is_some_and(|folder| !folder.is_dir()) => refuse("its folder does not exist"),
             Some("npy") => Ok(Self { path: path.into(), is_array: true }),
-            Some("dump" | "lammpstrj") if case.runs > 1 => refuse("a LAMMPS dump holds one run; use .npy, or --runs 1"),
+            Some("dump" | "lammpstrj") if case.units() > 1 => {
+                refuse("a LAMMPS dump holds one run of one sample; use .npy, or --runs 1")
+            }
             Some("dump" | "lammpstrj") => Ok(Self { path: path.into(), is_array: false }),
             _ => refuse("the name must end in .npy for numpy, or in .dump or .lammpstrj for OVITO"),
         }
@@ -55,7 +57,7 @@ impl Dump {
     /// times, follows it.
     pub fn create<'a>(&'a self, case: &'a Case, times: usize) -> Result<Open<'a>> {
         let file = BufWriter::new(File::create_new(&self.path).map_err(|error| failure(&self.path, &error))?);
-        let edges = [case.runs].into_iter().chain(case.facts.size.iter().rev().copied());
+        let edges = [case.units()].into_iter().chain(case.facts.size.iter().rev().copied());
         let shape: Vec<u64> = [times as u64].into_iter().chain(edges.map(u64::from)).collect();
         let writer = match case.model.about().field {
             _ if !self.is_array => Ok(Writer::Atoms(file)),
@@ -75,7 +77,7 @@ fn failure(path: &Path, error: &io::Error) -> Error {
 /// Gives `write` every row of every run, until it fails.
 fn each_row(case: &Case, rows: Rows, mut write: impl FnMut(&[i32]) -> io::Result<()>) -> io::Result<()> {
     let mut outcome = Ok(());
-    for run in 0..case.runs {
+    for run in 0..case.units() {
         rows(run, 0..case.facts.size[1..].iter().product(), &mut |row| {
             if outcome.is_ok() {
                 outcome = write(row);

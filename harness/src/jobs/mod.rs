@@ -2,6 +2,7 @@
 
 mod bench;
 mod check;
+mod course;
 mod dump;
 mod meters;
 mod power_laws;

@@ -2,15 +2,13 @@
 
 use spincheck_kernels::backend::Device;
 use spincheck_models::Field;
-use spincheck_reports::{Curve, Profile, Record, Series};
+use spincheck_reports::{Record, Series};
 
+use super::course::Course;
 use super::dump::Dump;
-use super::power_laws::PowerLawFits;
-use super::time_averages::TimeAverages;
 use super::{hex, reachable, slices};
 use crate::case::Case;
 use crate::plan::{MAX_TIMES, SimSpec};
-use crate::stats::mean_and_error;
 use crate::{Error, Result};
 
 /// The measurements up to `--until`, without `--every`.
@@ -53,13 +51,9 @@ impl Sim {
     }
 
     pub fn run(&self, case: &Case, device: &Device, record: &mut Record) -> Result<()> {
-        let (names, moments, runs) = (&case.facts.observables, case.facts.moments, case.runs as usize);
-        let mut ensemble = case.start(device)?;
-        let mut curves = vec![Curve::default(); names.len()];
-        let mut averages = self.discard.map(|discard| TimeAverages::new(discard, runs, moments));
-        let mut fits: Vec<_> =
-            case.model.about().power_laws.iter().map(|&law| PowerLawFits::new(law, &self.times)).collect();
-        let (field, last) = (case.model.about().field, self.times.len() - 1);
+        let (mut ensemble, field, last) = (case.start(device)?, case.model.about().field, self.times.len() - 1);
+        let mut courses: Vec<_> =
+            case.rungs().into_iter().map(|rung| Course::new(rung, &self.times, self.discard)).collect();
         let mut pictured: Vec<_> = (0..PICTURES).map(|picture| self.times[last * picture / (PICTURES - 1)]).collect();
         pictured.dedup();
         // Other models measure on the device, or are fastest without a look at their sites.
@@ -69,35 +63,29 @@ impl Sim {
             None => &[],
         };
         let mut file = self.dump.as_ref().map(|dump| dump.create(case, self.times.len())).transpose()?;
-        let (mut profiles, mut slices) = (Vec::new(), Vec::new());
+        let mut slices = Vec::new();
         ensemble.watch(&self.times, shown, &mut |time, values, rows| {
-            let over_runs = |moment: usize| mean_and_error(values[moment..].iter().copied().step_by(moments)).into();
-            curves.iter_mut().enumerate().for_each(|(observable, curve)| curve.push(over_runs(observable)));
-            averages.iter_mut().for_each(|averages| averages.add(time, values));
-            fits.iter_mut().for_each(|fits| fits.add(time, values, moments));
-            if pictured.contains(&time) {
-                let mut density = Curve::default();
-                (moments - case.facts.profile..moments).for_each(|layer| density.push(over_runs(layer)));
-                profiles.extend((case.facts.profile > 0).then_some(Profile { t: time, density }));
-                slices.extend(rows.map(|rows| slices::slice(field, &case.facts.size, time, rows)));
-            }
+            let by_rung = values.chunks(values.len() / courses.len());
+            courses
+                .iter_mut()
+                .zip(by_rung)
+                .for_each(|(course, values)| course.add(time, values, pictured.contains(&time)));
+            slices.extend(
+                rows.filter(|_| pictured.contains(&time))
+                    .map(|rows| slices::slice(field, &case.facts.size, time, rows)),
+            );
             file.iter_mut().zip(rows).for_each(|(file, rows)| file.add(time, rows));
         })?;
-        let mut series = Series {
-            case: case.on(device),
-            state_hash: hex(ensemble.state_hash(self.times[self.times.len() - 1])?),
-            t: self.times.clone(),
-            observables: names.iter().cloned().zip(curves).collect(),
-            discard: self.discard,
-            exponents: fits.iter().flat_map(PowerLawFits::exponents).collect(),
-            profiles,
-            slices,
-            ..Series::default()
-        };
-        if let Some(averages) = averages {
-            averages.report(&case.setup()?.averages(), &mut series);
+        let state_hash = hex(ensemble.state_hash(self.times[last])?);
+        for course in courses {
+            let series = course.finish(device, &mut record.warnings)?;
+            record.series.push(Series {
+                state_hash: state_hash.clone(),
+                t: self.times.clone(),
+                slices: std::mem::take(&mut slices),
+                ..series
+            });
         }
-        record.series.push(series);
         file.map_or(Ok(()), |file| file.finish())
     }
 }

@@ -28,10 +28,17 @@ pub enum Suite {
     Calibration,
 }
 
-/// A timing and a check of each model that the program has added, and of each added scheme on every model.
+/// A timing and a check of each model that the program has added, and of each added scheme on every model whose kinetics
+/// can be checked.
 fn added_jobs() -> String {
     let added = spincheck_models::added();
-    let all: Vec<_> = spincheck_models::models().iter().map(|model| model.about().name).collect();
+    let has_kinetics = |about: &&spincheck_models::About| !about.kinetic_checks.is_empty();
+    let all: Vec<_> = spincheck_models::models()
+        .iter()
+        .map(|model| model.about())
+        .filter(has_kinetics)
+        .map(|about| about.name)
+        .collect();
     let models = added.models.iter().map(|model| format!("model = {:?}", model.about().name));
     let schemes = added.schemes.iter().map(|scheme| format!("model = {all:?}\nscheme = {:?}", scheme.name));
     models.chain(schemes).map(|case| format!("\n[[bench]]\n{case}\n[[check]]\n{case}\n")).collect()

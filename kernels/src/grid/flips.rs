@@ -5,7 +5,7 @@ use super::gpu::{Staged, rows};
 use super::moves::{Moves, Outcome, Tables, Target};
 use super::shape::{Shape, wrapped};
 use crate::backend::Limits;
-use crate::rule::{Neighbours, Rule, Thresholds};
+use crate::rule::{Neighbours, Odds, Rule, Thresholds};
 use crate::{Result, Word};
 
 pub(crate) struct Flips<R> {

@@ -5,7 +5,7 @@ use super::bundle::{Bundle, Cursor};
 use super::slab::Frame;
 use crate::Word;
 use crate::rng::{Moment, Purpose, ROUNDS, Supply};
-use crate::rule::Rule;
+use crate::rule::{Odds, Rule};
 
 /// The sheet that keeps a copy of colour 0, in schemes that have three.
 pub(super) const SPARE: usize = 2;

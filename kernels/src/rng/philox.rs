@@ -76,6 +76,10 @@ pub enum Purpose {
     Wait,
     /// The initial state of another generator.
     State,
+    /// A swap of temperatures.
+    Swap,
+    /// The couplings along an axis.
+    Bond(usize),
     /// The initial state of a colour.
     Start(usize),
     /// The update of a colour.
@@ -94,6 +98,8 @@ impl Purpose {
             Self::Part => 4,
             Self::Wait => 5,
             Self::State => 6,
+            Self::Swap => 7,
+            Self::Bond(axis) => 8 + axis as u32,
             Self::Start(colour) => 16 + colour as u32,
             Self::Sweep(colour) => 32 + colour as u32,
         };

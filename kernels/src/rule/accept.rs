@@ -19,7 +19,7 @@ use crate::rng::{OPENING_BLOCKS, Stream, Supply};
 const OWN_PLANES: usize = 5;
 const MERGED_PLANES: usize = 4;
 const PLANES: usize = OWN_PLANES + MERGED_PLANES;
-const MAX_CLASSES: usize = 16;
+const MAX_CLASSES: usize = 50;
 
 /// The random words that every bundle uses up, whatever its sites need after them.
 pub(crate) const WORDS_PER_BUNDLE: usize = 4 * OWN_PLANES + MERGED_PLANES;
@@ -33,6 +33,7 @@ type ByClass = [u32; MAX_CLASSES];
 
 /// A rule's probabilities in units of 2⁻³².
 pub(crate) struct Thresholds {
+    classes: usize,
     /// All ones for a probability of 1, which 32 bits cannot hold.
     sure: ByClass,
     value: ByClass,
@@ -48,6 +49,7 @@ impl Thresholds {
         }
         let spread = |bit: usize| scaled.map(|threshold| ((threshold >> bit) as u32 & 1).wrapping_neg());
         Self {
+            classes: chances.len(),
             sure: spread(32),
             value: scaled.map(|threshold| threshold as u32),
             planes: std::array::from_fn(|plane| spread(31 - plane)),
@@ -59,16 +61,71 @@ impl Thresholds {
         self.value.iter().any(|&threshold| threshold != 0)
     }
 
+    /// Those of several temperatures, at all of which the same classes are sure.
+    pub fn of_ladder(chances: &[Vec<f64>]) -> Vec<Self> {
+        let most =
+            |class: usize| if chances.iter().all(|rung| rung[class] >= 1.0) { 1.0 } else { 1.0 - 2f64.powi(-32) };
+        let capped = |rung: &Vec<f64>| {
+            rung.iter().enumerate().map(|(class, chance)| chance.min(most(class))).collect::<Vec<_>>()
+        };
+        chances.iter().map(|rung| Self::new(&capped(rung))).collect()
+    }
+
+    /// Of each class, and zero for one that is sure.
+    pub fn values(&self) -> &[u32] {
+        &self.value[..self.classes]
+    }
+}
+
+impl<W: Word> Odds<W> for Thresholds {
+    #[inline(always)]
+    fn sure(&self, class: usize, like: W) -> W {
+        like.splat(self.sure[class])
+    }
+
+    #[inline(always)]
+    fn value(&self, class: usize, like: W) -> W {
+        like.splat(self.value[class])
+    }
+
+    #[inline(always)]
+    fn plane(&self, plane: usize, class: usize, like: W) -> W {
+        like.splat(self.planes[plane][class])
+    }
+}
+
+/// Thresholds as words like a given one, and the decisions that follow from them.
+pub(crate) trait Odds<W: Word> {
+    /// All ones for a class whose probability is 1.
+    fn sure(&self, class: usize, like: W) -> W;
+
+    fn value(&self, class: usize, like: W) -> W;
+
+    /// A bit of that, counted from the top, and spread over a word.
+    fn plane(&self, plane: usize, class: usize, like: W) -> W;
+
+    /// Which sites of a word flip, if all take the same random number.
+    #[inline(always)]
+    fn accept_word(&self, proposal: &Proposal<W, impl Masks<W>>, random: W) -> W {
+        let zero = random.splat(0);
+        self.certain(proposal)
+            | of_sites(
+                proposal.classes.as_ref(),
+                #[inline(always)]
+                |class| random.if_less(self.value(class, zero), !zero, zero),
+            )
+    }
+
     /// Whether the one site that `bit` marks flips, given a whole random word: `bit` or zero.
     #[inline(always)]
-    pub fn accept_site<W: Word>(&self, proposal: &Proposal<W, impl Masks<W>>, bit: W, random: W) -> W {
-        let threshold = of_site(&self.value, proposal.classes.as_ref(), bit);
+    fn accept_site(&self, proposal: &Proposal<W, impl Masks<W>>, bit: W, random: W) -> W {
+        let threshold = self.of_site(proposal.classes.as_ref(), bit);
         random.if_less(threshold, bit, self.certain(proposal) & bit)
     }
 
     /// Which of the `live` sites of a bundle flip.
     #[inline(always)]
-    pub fn accept_bundle<W: Word, C: Masks<W>>(
+    fn accept_bundle<C: Masks<W>>(
         &self,
         proposals: &[Proposal<W, C>; 4],
         live: [W; 4],
@@ -87,8 +144,17 @@ impl Thresholds {
             let classes = proposals[row].classes.as_ref();
             let certain = self.certain(&proposals[row]);
             (flips[row], open[row]) = (live[row] & certain, live[row] & !certain);
-            for (plane, block) in self.planes[..OWN_PLANES].iter().zip(&own_blocks) {
-                compare(block[row], of_sites(plane, classes, zero), &mut flips[row], &mut open[row]);
+            for (plane, block) in own_blocks.iter().enumerate() {
+                compare(
+                    block[row],
+                    of_sites(
+                        classes,
+                        #[inline(always)]
+                        |class| self.plane(plane, class, zero),
+                    ),
+                    &mut flips[row],
+                    &mut open[row],
+                );
             }
             merged[row] = open[row] & !pool;
             for (pooled, &class) in pool_classes.as_mut().iter_mut().zip(classes) {
@@ -98,8 +164,17 @@ impl Thresholds {
         }
 
         let mut pool_flips = zero;
-        for (plane, &random) in self.planes[OWN_PLANES..].iter().zip(&merged_block) {
-            compare(random, of_sites(plane, pool_classes.as_ref(), zero), &mut pool_flips, &mut pool);
+        for (plane, &random) in (OWN_PLANES..).zip(&merged_block) {
+            compare(
+                random,
+                of_sites(
+                    pool_classes.as_ref(),
+                    #[inline(always)]
+                    |class| self.plane(plane, class, zero),
+                ),
+                &mut pool_flips,
+                &mut pool,
+            );
         }
 
         let mut state = [zero + OPENING_BLOCKS as u32; 9];
@@ -127,7 +202,7 @@ impl Thresholds {
     /// Decides the lowest open site of each word. `state` is the four words of flips, the four of open sites,
     /// and the number of the next draw.
     #[inline(always)]
-    fn settle<W: Word>(
+    fn settle(
         &self,
         mut state: [W; 9],
         proposals: &[Proposal<W, impl Masks<W>>; 4],
@@ -137,7 +212,7 @@ impl Thresholds {
         for row in 0..4 {
             let (flips, open) = (state[row], state[4 + row]);
             let bit = open & (open.splat(0) - open);
-            let threshold = of_site(&self.value, proposals[row].classes.as_ref(), bit);
+            let threshold = self.of_site(proposals[row].classes.as_ref(), bit);
             let rest = (merged[row] & bit).if_zero(threshold << OWN_PLANES as u32, threshold << PLANES as u32);
             (state[row], state[4 + row]) = (random[row].if_less(rest, flips | bit, flips), open ^ bit);
         }
@@ -145,8 +220,23 @@ impl Thresholds {
     }
 
     #[inline(always)]
-    fn certain<W: Word>(&self, proposal: &Proposal<W, impl Masks<W>>) -> W {
-        proposal.certain | of_sites(&self.sure, proposal.classes.as_ref(), proposal.certain)
+    fn certain(&self, proposal: &Proposal<W, impl Masks<W>>) -> W {
+        proposal.certain
+            | of_sites(
+                proposal.classes.as_ref(),
+                #[inline(always)]
+                |class| self.sure(class, proposal.certain),
+            )
+    }
+
+    /// The threshold of the site that `bit` marks.
+    #[inline(always)]
+    fn of_site(&self, classes: &[W], bit: W) -> W {
+        let mut word = self.value(0, bit);
+        for (class, &mask) in classes.iter().enumerate() {
+            word = (mask & bit).if_zero(word, self.value(class + 1, bit));
+        }
+        word
     }
 }
 
@@ -158,22 +248,12 @@ fn compare<W: Word>(random: W, threshold: W, flips: &mut W, open: &mut W) {
     *open = *open & !(random ^ threshold);
 }
 
-/// For each site of a word, the bit that `table` has for its class.
+/// For each site of a word, the bit that `entry` has for its class.
 #[inline(always)]
-fn of_sites<W: Word>(table: &ByClass, classes: &[W], like: W) -> W {
-    let mut bits = like.splat(table[0]);
-    for (class, &entry) in classes.iter().zip(&table[1..]) {
-        bits = class.blend(like.splat(entry), bits);
+fn of_sites<W: Word>(classes: &[W], entry: impl Fn(usize) -> W) -> W {
+    let mut bits = entry(0);
+    for (class, mask) in classes.iter().enumerate() {
+        bits = mask.blend(entry(class + 1), bits);
     }
     bits
-}
-
-/// The word that `table` has for the class of the site that `bit` marks.
-#[inline(always)]
-fn of_site<W: Word>(table: &ByClass, classes: &[W], bit: W) -> W {
-    let mut word = bit.splat(table[0]);
-    for (&class, &entry) in classes.iter().zip(&table[1..]) {
-        word = (class & bit).if_zero(word, bit.splat(entry));
-    }
-    word
 }

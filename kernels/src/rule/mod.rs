@@ -2,7 +2,7 @@
 
 mod accept;
 
-pub(crate) use accept::{BLOCKS_PER_BUNDLE, Thresholds, WORDS_PER_BUNDLE};
+pub(crate) use accept::{BLOCKS_PER_BUNDLE, Odds, Thresholds, WORDS_PER_BUNDLE};
 
 use crate::{Scalar, Word};
 
@@ -61,4 +61,17 @@ pub trait Rule<const D: usize>: Send + Sync + 'static {
 /// How many things a rule counts.
 pub fn tallies<const D: usize, R: Rule<D>>() -> usize {
     R::Tallies::<Scalar>::COUNT
+}
+
+/// For each count from 0 on, those of the `live` sites at which at least so many of the words are set.
+#[inline(always)]
+pub fn at_least<W: Word, const N: usize>(words: &[W], live: W) -> [W; N] {
+    let mut counts = [live.splat(0); N];
+    counts[0] = live;
+    for &word in words {
+        for count in (1..N).rev() {
+            counts[count] = counts[count] | (counts[count - 1] & word);
+        }
+    }
+    counts
 }

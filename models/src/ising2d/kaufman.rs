@@ -8,6 +8,9 @@ use std::f64::consts::PI;
 
 use num_dual::{Dual2_64, DualNum};
 
+/// Outside these temperatures, rounding spoils the specific heat.
+pub const RANGE: std::ops::RangeInclusive<f64> = 0.5..=100.0;
+
 /// Equilibrium values per spin.
 #[derive(Debug, Clone, Copy)]
 pub struct Exact {

@@ -1,7 +1,5 @@
 //! From counts of sites to observables, their averages, and the exact values of those.
 
-use std::ops::RangeInclusive;
-
 use spincheck_kernels::{Bits, Result};
 
 use super::{Physics, kaufman};
@@ -20,9 +18,6 @@ const M4: usize = 5;
 const S_F: usize = 6;
 const F_TANH_F: usize = 7;
 pub(super) const MOMENTS: usize = 8;
-
-/// Outside these temperatures, rounding spoils the specific heat that Kaufman's formula gives.
-const KAUFMAN_RANGE: RangeInclusive<f64> = 0.5..=100.0;
 
 /// Measurements are fetched in batches of about this many runs.
 const BATCH_RUNS: usize = 1 << 17;
@@ -150,7 +145,7 @@ impl Physics {
             // The identity holds in a metastable phase too, so it cannot tell whether the starts have met.
             let witnesses = vec![self.energy(), Estimator::plain("magnetisation", M, 2.0)];
             (witnesses, vec![identity], "Kaufman's solution holds only for h = 0")
-        } else if KAUFMAN_RANGE.contains(&self.temperature) {
+        } else if kaufman::RANGE.contains(&self.temperature) {
             let (exact, source) = (kaufman::solve(self.size, self.temperature), "Kaufman's solution at this size");
             let truth =
                 |estimator, exact, resolution, bracketed| Truth { estimator, exact, source, resolution, bracketed };

@@ -7,6 +7,7 @@ mod files;
 mod kinetics;
 mod pictures;
 mod plot;
+mod temperatures;
 
 use std::io;
 
@@ -83,9 +84,9 @@ fn sections(record: &Record) -> io::Result<Vec<Section>> {
                  first. The ceiling is the rate of the random number generator alone. A software adapter is a GPU \
                  emulated on the CPU, and says nothing about any GPU.";
     let verdict_tables = tables::checks(record).into_iter().chain([tables::evidence(record)]).collect();
-    let series_tables = record.series.iter().flat_map(tables::series).collect();
+    let series_tables = tables::all_series(record);
     let mut series_charts = Vec::new();
-    for series in &record.series {
+    for series in record.series.iter().filter(|series| !crate::temperatures::is_rung(series)) {
         series_charts
             .extend(pictures::of_series(series).chain(charts::series(series)?).chain(charts::profiles(series)?));
     }
@@ -151,6 +152,12 @@ fn sections(record: &Record) -> io::Result<Vec<Section>> {
         section("Calibration", "", vec![], vec![tables::calibrations(record)]),
         section("Forecast", "", vec![], vec![tables::forecasts(record)]),
         section("Speed", speed, charts::speed(record)?, tables::timings(record)),
+        section(
+            "Temperatures",
+            "Time averages, with standard errors.",
+            temperatures::charts(record)?,
+            vec![crate::temperatures::crossings(record)],
+        ),
         section("Series", "Means over runs, with standard errors.", series_charts, series_tables),
         section("Tests of random numbers", "", vec![], generators::tests(record)),
         section(

@@ -46,8 +46,9 @@ pub fn of_values(pair: &Pair, others: &[Column], sites: f64, points: &dyn Fn(&Pa
     let mut factors =
         sizes.into_iter().flat_map(|(text, size)| [(text.to_string(), size), (format!("-{text}"), -size)]).skip(1);
     let is_clear = |point: &Point| point.other.mean.abs() > FOREIGN * point.other.error;
-    let ratios = points(pair).into_iter().filter(is_clear).map(|point| (point.own.mean / point.other.mean).abs());
+    let ratios = points(pair).into_iter().filter(is_clear).map(|point| point.own.mean / point.other.mean);
     let ratios: Vec<_> = ratios.filter(|ratio| ratio.is_normal()).collect();
+    let all = |holds: fn(&f64) -> bool| !ratios.is_empty() && ratios.iter().all(holds);
     if let Some((text, _)) = factors.find(|&(_, factor)| fit(&points(&with(factor, 0.0)), SLACK)) {
         Some(format!(
             "`{name}` agrees when multiplied by {text}, which is likely a convention; give --scale {}",
@@ -64,9 +65,13 @@ pub fn of_values(pair: &Pair, others: &[Column], sites: f64, points: &dyn Fn(&Pa
         [0.5, -0.5, 1.0, -1.0].into_iter().find(|&offset| fit(&points(&with(1.0, offset)), 0.0))
     {
         Some(format!("`{name}` agrees when {offset} is added, which is likely a convention about its zero"))
+    } else if all(|ratio| !(1.0 / FOREIGN..FOREIGN).contains(&ratio.abs())) {
+        Some(format!("`{name}` is so far off that it is likely another quantity, or in other units"))
     } else {
-        let is_foreign = !ratios.is_empty() && ratios.iter().all(|ratio| !(1.0 / FOREIGN..FOREIGN).contains(ratio));
-        is_foreign.then(|| format!("`{name}` is so far off that it is likely another quantity, or in other units"))
+        let cure = shell(&format!("{name}=-1"));
+        all(|ratio| *ratio < 0.0).then(|| {
+            format!("`{name}` has the other sign throughout, which is likely a convention; give --scale {cure}")
+        })
     }
 }
 

@@ -8,6 +8,8 @@ use crate::audit::sites::{Feature, GRADED_BONDS, Sites, sum};
 /// The figures that do not depend on what the kinds of site are called.
 pub const UNLIKE: &str = "unlike_bonds";
 const COMMONEST: &str = "commonest_kind";
+/// The unlike bonds in the first direction, less those in the last.
+const ANISOTROPY: &str = "anisotropy";
 /// Those that take the values for amounts.
 pub const MEAN: &str = "mean";
 pub const GRADED: [&str; 5] = [MEAN, "variance", "jump", "minima", "maxima"];
@@ -47,7 +49,10 @@ impl Gauge {
         periods.sort_by_key(|period| (!period.is_power_of_two(), *period));
         periods.truncate(RIPPLES);
         let is_graded = matches!(field, None | Some(Field::Heights));
-        let plain = [UNLIKE, COMMONEST].into_iter().chain(GRADED.into_iter().filter(|_| is_graded)).map(String::from);
+        let plain = [UNLIKE, COMMONEST, ANISOTROPY]
+            .into_iter()
+            .chain(GRADED.into_iter().filter(|_| is_graded))
+            .map(String::from);
         let names = plain.chain(periods.iter().map(|period| format!("{RIPPLE}{period}"))).collect();
         let sites = Sites::new(lattice, gas.as_deref().unwrap_or(values));
         Self { sites, names, periods, gas, is_graded, scratch: Default::default() }
@@ -69,10 +74,12 @@ impl Gauge {
             features.iter().for_each(|&feature| sites.add(feature, [values; 2], &census, sums));
             sum(sums, |sum| sum) / sites.count / features.len() as f64
         };
-        let unlike = mean(&bonds, sums);
+        let by_step: Vec<_> = bonds.chunks(1).map(|bond| mean(bond, sums)).collect();
+        let unlike = by_step.iter().sum::<f64>() / by_step.len() as f64;
         let commonest =
             census.kinds.iter().flatten().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|_| unlike < GRADED_BONDS);
-        let mut row = vec![unlike, f64::NAN];
+        let mut row =
+            vec![unlike, f64::NAN, by_step.first().zip(by_step.last()).map_or(0.0, |(first, last)| first - last)];
         if self.is_graded {
             row.extend([census.mean, census.variance]);
             row.extend([Feature::Jump, Feature::Pits, Feature::Peaks].map(|feature| mean(&[feature], sums)));
@@ -112,7 +119,11 @@ fn ripple(means: &[f64], period: usize) -> f64 {
 
 /// Whether a pass needs a figure to be resolved. The others are too noisy or too slow, and can only show a bias.
 pub fn is_main(name: &str) -> bool {
-    name != COMMONEST && !name.starts_with(RIPPLE)
+    ![COMMONEST, ANISOTROPY].contains(&name) && !is_ripple(name)
+}
+
+pub fn is_ripple(name: &str) -> bool {
+    name.starts_with(RIPPLE)
 }
 
 /// The power of the values' unit that a figure has.

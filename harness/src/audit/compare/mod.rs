@@ -24,46 +24,40 @@ pub use reference::Reference;
 use side::Column;
 pub use side::Side;
 
-/// Columns that say how a program fared, or how sure it is, and not what it found.
-const BOOKKEEPING: [&str; 22] = [
-    "cpu",
-    "cpuleft",
-    "t_cpu",
-    "s_cpu",
-    "elapsed",
-    "elaplong",
-    "naccept",
-    "nreject",
-    "nsweeps",
-    "nbuild",
-    "ndanger",
-    "wall",
-    "walltime",
-    "wall_time",
-    "seconds",
-    "threads",
-    "index",
-    "err",
-    "error",
-    "sigma",
-    "std",
-    "stderr",
-];
+/// Columns that say how a program fared, and the words that mark a name as such, or as an error's or a label's.
+const BOOKKEEPING: &str =
+    "cpuleft elaplong naccept nreject nsweeps nbuild ndanger runtime walltime cputime threads sample trial";
+const MARKS: &str = "cpu elapsed wall time seconds sec s ms ns gflops throughput id index err error sigma std stderr";
 /// The margins by which a column must differ to count while another has not settled, and may be dragging it along.
 const BEYOND_DOUBT: f64 = 2.0;
 /// The rows from which a run can show that it has settled.
 const SETTLING_ROWS: u64 = 16;
 
+fn is_bookkeeping(name: &str) -> bool {
+    let plain = plain_name(name);
+    BOOKKEEPING.split(' ').any(|known| known == plain)
+        || plain != "s" && plain.split('_').any(|word| MARKS.split(' ').any(|mark| mark == word))
+}
+
+/// A sentence that names a table's columns that are not among those `compared`, if there are any.
+fn left_out<'a>(data: &Data, compared: impl Iterator<Item = &'a Column<'a>> + Clone) -> String {
+    let is_left = |name: &&String| data.frames.is_none() && compared.clone().all(|column| column.name != **name);
+    let names: Vec<_> =
+        data.side.names().iter().filter(is_left).map(|name| format!("`{}`", name.escape_debug())).collect();
+    if names.is_empty() {
+        String::new()
+    } else {
+        format!("NOT COMPARED: {}; --column picks and pairs columns. ", names.join(", "))
+    }
+}
+
 /// The columns to compare, each with the observable that `--column` gives it.
 fn chosen<'a>(data: &'a Data, spec: &'a AuditSpec) -> Result<Vec<(Column<'a>, Option<&'a str>)>> {
     let columns = data.side.columns();
     if spec.columns.is_empty() || data.frames.is_some() {
-        let is_bookkeeping = |name: String| {
-            BOOKKEEPING.contains(&&*name) || BOOKKEEPING[17..].iter().any(|end| name.ends_with(&format!("_{end}")))
-        };
         return Ok(columns
             .into_iter()
-            .filter(|column| !is_bookkeeping(plain_name(&column.name)))
+            .filter(|column| !is_bookkeeping(&column.name))
             .map(|column| (column, None))
             .collect());
     }
@@ -183,6 +177,7 @@ fn conclude(points: &[Point], mode: Mode, standard: Standard, doubt: Option<Stri
         reason,
         limits: match (mode, verdict) {
             (Mode::Equilibrium, Verdict::Pass) => "Only averages over time were compared. For the kinetics, give many runs from one start, and --as curves.",
+            (Mode::Equilibrium, Verdict::Biased) => "A single run that is trapped in a metastable state looks the same; several runs tell them apart.",
             (Mode::Curves, Verdict::Biased) => "This holds if both sides have the same start and the same unit of time. Wrong kinetics can still lead to the right equilibrium.",
             _ => "",
         }

@@ -1,6 +1,6 @@
 //! `--model`: a user's output against exact values where there are any, and else against runs of the model.
 
-use spincheck_models::{Equilibrium, Field, Value, unknown};
+use spincheck_models::{Equilibrium, Field, Truth, Value, unknown};
 use spincheck_readers::plain_name;
 use spincheck_reports::{Audit, Verdict};
 
@@ -8,7 +8,7 @@ use super::gauge::{MEAN, is_main, power};
 use super::point::{Pair, Point};
 use super::side::{Column, Side};
 use super::steady::{self, Known};
-use super::{Reference, chosen, conclude, conventions, curves, has_settled, listed, standard};
+use super::{Reference, chosen, conclude, conventions, curves, has_settled, left_out, listed, standard};
 use crate::audit::data::Data;
 use crate::audit::{AuditSpec, Mode};
 use crate::case::Case;
@@ -112,17 +112,21 @@ pub fn with_model(own: &Data, reference: &Reference, spec: &AuditSpec, alpha: f6
     let steady = Matched(matched.0.iter().filter(|found| is_steady(found)).cloned().collect());
     let (mut trial, has_equilibrium) =
         (Trial { own, matched: steady, reference, spec, times, alpha }, equilibrium.is_some());
-    // Files that stand still while the model moves on are compared as curves after all.
-    let is_final = |audit: &Audit| audit.effect.is_some() || has_equilibrium || !own.is_timed || spec.mode.is_some();
-    let audit = match (mode == Mode::Equilibrium).then(|| trial.steady(equilibrium)).transpose()?.filter(is_final) {
-        Some(audit) => audit,
-        None if own.is_timed => {
-            trial.matched = matched;
-            trial.curves()?
-        }
-        None => return Err(Error::Input(format!("{} has curves with no times; give --at or --every", own.name))),
-    };
-    Ok(Audit { alpha, seed: Some(case.rng.seed.0), ..audit })
+    // A model with no known equilibrium is compared as curves after all, if averages give nothing, or not a surface's verdict.
+    let is_surface = matches!(case.model.about().field, Field::Heights);
+    let is_open = |audit: &Audit| audit.effect.is_none() || is_surface && audit.verdict == Verdict::Inconclusive;
+    let is_final = |audit: &Audit| !is_open(audit) || has_equilibrium || !own.is_timed || spec.mode.is_some();
+    let audit =
+        match (mode == Mode::Equilibrium).then(|| trial.steady(equilibrium.as_ref())).transpose()?.filter(is_final) {
+            Some(audit) => audit,
+            None if own.is_timed => {
+                trial.matched = matched;
+                trial.curves()?
+            }
+            None => return Err(Error::Input(format!("{} has curves with no times; give --at or --every", own.name))),
+        };
+    let limits = left_out(own, trial.matched.0.iter().map(|found| &found.0)) + &audit.limits;
+    Ok(Audit { alpha, seed: Some(case.rng.seed.0), limits, ..audit })
 }
 
 fn described(case: &Case, side: &Side) -> String {
@@ -160,8 +164,8 @@ impl Trial<'_> {
         )?;
         let points = |index: usize, pair: &Pair| self.curve_points(index, pair, &times);
         let mut audit = self.judge(&side, Mode::Curves, &points, |pairs| {
-            conventions::of_case(self, &case, pairs)?
-                .map_or_else(|| conventions::of_time(self, &case), |found| Ok(Some(found)))
+            let causes = [conventions::of_case(self, &case, pairs)?, conventions::of_time(self, &case)?];
+            Ok(causes.into_iter().flatten().reduce(|first, second| format!("{first}; or {second}")))
         })?;
         if times.is_empty() && audit.effect.is_none() && !audit.reason.contains("--") {
             audit.reason = "none of its times is near a whole sweep that the model reaches within --budget".into();
@@ -172,52 +176,77 @@ impl Trial<'_> {
         Ok(Audit { against: Some(described(&case, &side)), ..audit })
     }
 
-    fn steady(&self, equilibrium: Option<Equilibrium>) -> Result<Audit> {
-        let (reference, rows) = (self.reference, (self.own.side.rows() / 16).clamp(ROWS[0], ROWS[1]));
-        let runs = (2 * self.own.side.rows() / rows).clamp(MIN_RUNS as u64, RUNS[1] as u64) as usize;
-        let spread = |from: u64, span: u64| {
-            (1..=rows.min(span)).map(|row| from + row * span / rows.min(span)).collect::<Vec<_>>()
+    /// About as many rows as the user has, spread evenly over the `span` after a time.
+    fn spread(&self, from: u64, span: u64) -> Vec<u64> {
+        let rows = self.rows().min(span);
+        (1..=rows).map(|row| from + row * span / rows).collect()
+    }
+
+    fn rows(&self) -> u64 {
+        (self.own.side.rows() / 16).clamp(ROWS[0], ROWS[1])
+    }
+
+    fn steady(&self, equilibrium: Option<&Equilibrium>) -> Result<Audit> {
+        let (reference, kinetic, age) =
+            (self.reference, self.reference.kinetic()?, self.times[self.times.len() - 1] as u64);
+        let runs = (2 * self.own.side.rows() / self.rows()).clamp(MIN_RUNS as u64, RUNS[1] as u64) as usize;
+        let irregular = "its rows come at random intervals, and a plain mean is right only for even ones";
+        let doubt = self.own.side.is_irregular().then(|| irregular.into());
+        let Some(known) = equilibrium else {
+            let times = self.spread(0, age.min(reference.horizon(&kinetic)? as u64).max(ROWS[0]));
+            return self.levels((&kinetic, &reference.run(&kinetic, &times, runs, 0, 1.0)?), &[], &[], doubt);
         };
-        let started = |known: &Equilibrium, start: usize| Case {
-            params: reference.case.params.with(&[(known.starts.0, Value::Choice(known.starts.1[start]))]),
-            ..reference.case.clone()
+        let started = |case: &Case, start: usize| Case {
+            params: case.params.with(&[(known.starts.0, Value::Choice(known.starts.1[start]))]),
+            ..case.clone()
         };
-        let (case, mut quenched, mut doubt) =
-            (equilibrium.as_ref().map_or(reference.kinetic()?, |known| started(known, 1)), None, None);
-        let (horizon, last) = (reference.horizon(&case)? as u64, self.times[self.times.len() - 1]);
-        let side = match &equilibrium {
-            Some(known) => {
-                let from = known.relaxation.min(horizon / 2);
-                let times = spread(from, from.max(rows));
-                if from < known.relaxation && last < known.relaxation as f64 {
-                    doubt = Some(format!("this lattice may take {} sweeps to relax", known.relaxation));
-                }
-                quenched = Some(reference.run(&started(known, 0), &times, MIN_RUNS, 1, 0.5)?);
-                reference.run(&case, &times, runs, 0, 0.5)?
-            }
-            None => reference.run(&case, &spread(0, (last as u64).min(horizon).max(ROWS[0])), runs, 0, 1.0)?,
-        };
-        if self.own.side.is_irregular() {
-            doubt = Some("its rows come at random intervals, and a plain mean is right only for even ones".into());
+        let (ordered, from) =
+            (started(&reference.case, 1), known.relaxation.min(reference.horizon(&reference.case)? as u64 / 2));
+        let young = (from.max(age) < known.relaxation)
+            .then(|| format!("this lattice may take {} sweeps to relax", known.relaxation));
+        let (times, doubt) = (self.spread(from, from.max(self.rows())), doubt.or(young).or_else(|| self.own.stuck()));
+        let side = reference.run(&ordered, &times, runs, 0, 0.5)?;
+        let quenched = reference.run(&started(&reference.case, 0), &times, MIN_RUNS, 1, 0.5)?;
+        let audit = self.levels((&ordered, &side), &known.truths, &[&quenched], doubt)?;
+        if audit.verdict != Verdict::Biased {
+            return Ok(audit);
         }
-        let truths = equilibrium.iter().flat_map(|known| &known.truths).filter(|_| self.own.frames.is_none());
-        let quenched = quenched.as_ref().map(Side::columns).unwrap_or_default();
-        let known = |pair: &Pair| Known {
-            exact: truths.clone().find(|truth| truth.estimator.name == pair.other.name).map(|truth| truth.exact),
-            quenched: quenched.iter().find(|column| column.name == pair.other.name).cloned(),
+        // Runs as young as the user's, and updated one site at a time, stay trapped far more often.
+        let times = self.spread(0, age.min(known.relaxation).min(reference.horizon(&kinetic)? as u64).max(2));
+        let young = reference.run(&started(&kinetic, 0), &times, MIN_RUNS, 2, 0.5)?;
+        self.levels((&ordered, &side), &known.truths, &[&quenched, &young], None)
+    }
+
+    /// The user's averages against `truths`, or else against a case's runs.
+    fn levels(
+        &self,
+        (case, side): (&Case, &Side),
+        truths: &[Truth],
+        quenched: &[&Side],
+        doubt: Option<String>,
+    ) -> Result<Audit> {
+        let truth = |pair: &Pair| {
+            truths.iter().find(|truth| truth.estimator.name == pair.other.name && self.own.frames.is_none())
         };
+        let quenched: Vec<_> = quenched.iter().flat_map(|side| side.columns()).collect();
         let points = |index: usize, pair: &Pair| {
-            let known = known(pair);
+            let quenched = quenched.iter().filter(|column| column.name == pair.other.name).cloned().collect();
+            let known = Known { exact: truth(pair).map(|truth| truth.exact), quenched };
             let is_symmetric =
-                known.exact.is_none() && known.quenched.iter().chain([&pair.other]).any(Column::has_both_signs);
+                known.exact.is_none() && known.quenched.iter().take(1).chain([&pair.other]).any(Column::has_both_signs);
             vec![steady::point(index, pair, &known, is_symmetric, self.alpha / self.matched.0.len() as f64)]
         };
-        let audit = self.judge(&side, Mode::Equilibrium, &points, |_| Ok(doubt))?;
-        let pairs = self.matched.pairs(&side);
-        let sources = truths.clone().filter(|truth| pairs.iter().any(|pair| pair.other.name == truth.estimator.name));
-        let runs = pairs.iter().any(|pair| known(pair).exact.is_none()).then(|| described(&case, &side));
-        let against: Vec<_> = sources.map(|truth| truth.source.into()).chain(runs).collect();
-        Ok(Audit { against: Some(against.join(", and ")), ..audit })
+        let mut against: Vec<_> = self
+            .matched
+            .pairs(side)
+            .iter()
+            .map(|pair| truth(pair).map_or(described(case, side), |truth| truth.source.into()))
+            .collect();
+        against.dedup();
+        Ok(Audit {
+            against: Some(against.join(", and ")),
+            ..self.judge(side, Mode::Equilibrium, &points, |_| Ok(doubt))?
+        })
     }
 
     /// A column that only follows another convention is set aside, and the others may still show a bias.

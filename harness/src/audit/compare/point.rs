@@ -2,6 +2,7 @@
 
 use spincheck_reports::{Difference, Estimate, Verdict};
 
+use super::gauge::is_ripple;
 use super::side::Column;
 use crate::stats::Measurement;
 
@@ -54,7 +55,7 @@ impl Point {
     }
 
     pub fn is_relative(&self) -> bool {
-        self.other.mean.abs() > CLEAR_OF_ZERO * self.deviation || !self.is_main
+        self.other.mean.abs() > CLEAR_OF_ZERO * self.deviation || is_ripple(&self.name)
     }
 
     /// Whether the sides are the same within the margin and some share more, if that is known.

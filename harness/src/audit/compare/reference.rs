@@ -65,11 +65,16 @@ impl Reference {
         {
             return Err(Error::Input("the models are periodic, so a box with walls needs --against".into()));
         }
+        if case.systems() > case.runs.into() {
+            return Err(Error::Input(
+                "a reference has one system in a run; leave out temperatures, and set samples and replicas to 1".into(),
+            ));
+        }
         let under = |scheme: &str| case.reshaped(&case.facts.size, case.runs, scheme).map(|case| case.facts.scheme);
         let kinetic_scheme = match (&given.scheme, given.clock) {
             (Some(scheme), _) => under(scheme)?,
             (_, Some(Clock::Fixed)) => under("sequential:clock=fixed")?,
-            _ => under("exact").or_else(|_| under("sequential"))?,
+            _ => under("exact").or_else(|_| under("sequential")).unwrap_or(case.facts.scheme.clone()),
         };
         let backends = given.backend.as_ref().map_or(Backend::VARIANTS, std::slice::from_ref);
         let pool = Pool::probe(backends, given.backend.as_slice(), settings.require_hardware)?;

@@ -72,7 +72,10 @@ impl Trace {
             }
         }
         let step = if self.rows == 0 { 0.0 } else { time - self.last.0 };
-        (self.jolts, self.last.0) = ((step, self.jolts.1 + u64::from(step < 0.5 * self.jolts.0)), time);
+        if step > 0.0 {
+            self.jolts = (step, self.jolts.1 + u64::from(step < 0.5 * self.jolts.0));
+        }
+        self.last.0 = time;
         values.clone_into(&mut self.last.1);
         if self.kept.len() < first_rows || time >= self.due && self.kept.len() < MAX_ROWS {
             self.kept.push(self.last.clone());
@@ -136,6 +139,10 @@ impl Side {
 
     fn traces(&self) -> impl Iterator<Item = &Trace> {
         self.traces.iter().flatten()
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.names
     }
 
     pub fn runs(&self) -> usize {

@@ -5,7 +5,7 @@
 
 use super::point::{PRINTING, Pair, Point};
 use super::side::{Column, Sums};
-use crate::stats::{MIN_RUNS, Measurement, Reading, Runs, correlated, mean_and_error};
+use crate::stats::{FEWEST_POOLED, MIN_RUNS, Measurement, Reading, Runs, correlated, mean_and_error};
 
 /// The part of a run that is left out, and how many times the drift between the halves of the rest is still to come.
 const WINDOWS: [(usize, f64); 2] = [(8, 2.2), (2, 5.9)];
@@ -27,9 +27,9 @@ fn mean(blocks: &[Sums], is_signed: bool) -> f64 {
     (if is_signed { all.signed } else { all.absolute }) / all.count
 }
 
-/// Each run's average.
-pub fn run_means(column: &Column, is_signed: bool) -> Vec<f64> {
-    column.blocks(WINDOWS[0].0).iter().map(|blocks| mean(blocks, is_signed)).collect()
+/// Each run's average over its second half.
+fn run_means(column: &Column, is_signed: bool) -> Vec<f64> {
+    column.blocks(2).iter().map(|blocks| mean(blocks, is_signed)).collect()
 }
 
 fn is_frozen(column: &Column) -> bool {
@@ -50,7 +50,14 @@ impl Level {
             } else {
                 let series: Vec<Vec<_>> =
                     runs.iter().map(|blocks| blocks.chunks(1).map(|block| mean(block, is_signed)).collect()).collect();
-                correlated(&series, alpha).inspect(|reading| drift.error = 2.0 * reading.measurement.error)?
+                correlated(&series, alpha).inspect(|reading| {
+                    // A drift inflates this error itself, and only several runs show it apart from that.
+                    drift.error = (2.0 * reading.measurement.error).min(if runs.len() >= FEWEST_POOLED {
+                        drift.error
+                    } else {
+                        f64::MAX
+                    });
+                })?
             };
             let (all, to_come) = (runs.concat(), if drift.mean.is_finite() { reach * drift.mean } else { 0.0 });
             let squares =
@@ -76,7 +83,7 @@ impl Level {
 pub struct Known<'a> {
     pub exact: Option<f64>,
     /// The same column in runs from a random start, some of which may be trapped.
-    pub quenched: Option<Column<'a>>,
+    pub quenched: Vec<Column<'a>>,
 }
 
 /// A run that keeps to one sign of an order parameter is as sound as one that keeps to the other. So where a column
@@ -89,8 +96,12 @@ pub fn is_signed(Pair { own, other, .. }: &Pair, is_symmetric: bool) -> bool {
 /// How far beyond the usual runs those of a random start are stuck, as in stripes, downwards and upwards.
 fn trapped(usual: &[f64], quenched: &[f64]) -> [f64; 2] {
     let Measurement { mean, error } = mean_and_error(usual.iter().copied());
-    let strays =
-        quenched.iter().map(|own| own - mean).filter(|away| away.abs() > 6.0 * error * (usual.len() as f64).sqrt());
+    let mut distances: Vec<_> = quenched.iter().map(|own| (own - mean).abs()).collect();
+    distances.sort_by(f64::total_cmp);
+    // Slower kinetics scatter more. The nearest quarter of normal numbers reaches 0.32 deviations.
+    let deviation =
+        (error * (usual.len() as f64).sqrt()).max(distances.get(distances.len() / 4).map_or(0.0, |near| near / 0.32));
+    let strays = quenched.iter().map(|own| own - mean).filter(|away| away.abs() > 6.0 * deviation);
     strays.fold([0.0; 2], |[low, high], away| [low.min(1.5 * away), high.max(1.5 * away)])
 }
 
@@ -116,10 +127,9 @@ pub fn point(index: usize, pair: &Pair, known: &Known, is_symmetric: bool, alpha
     };
     let to_come = |level: &Option<Level>| level.as_ref().map_or(0.0, |level| level.to_come);
     let (own_move, other_move) = (to_come(&own), -to_come(&other));
-    let stuck = known
-        .quenched
-        .as_ref()
-        .map_or([0.0; 2], |quenched| trapped(&run_means(&pair.other, is_signed), &run_means(quenched, is_signed)));
+    let of_runs = |quenched| trapped(&run_means(&pair.other, is_signed), &run_means(quenched, is_signed));
+    let stuck =
+        known.quenched.iter().map(of_runs).fold([0.0; 2], |[low, high], own| [own[0].min(low), own[1].max(high)]);
     Point {
         pair: index,
         name: if is_signed { pair.own.name.clone() } else { format!("|{}|", pair.own.name) },

@@ -6,7 +6,7 @@ const MIN_PERIOD: usize = 4;
 const UNEVEN_DOMAINS: usize = 16;
 const UNEVEN_TILE: usize = 50;
 
-/// How a seam departs from its surroundings. Each is blind to a slope, so smooth variation hardly shows.
+/// How a seam departs from its surroundings. A narrow one is blind to a slope, so smooth variation hardly shows.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Shape {
     /// One line does.
@@ -15,16 +15,19 @@ pub enum Shape {
     Pair,
     /// They do so in opposite directions.
     Step,
+    /// Four lines depart from the mean of all. That is no seam, but it may be a wide one.
+    Band,
 }
 
 impl Shape {
-    pub const ALL: [Self; 3] = [Self::Line, Self::Pair, Self::Step];
+    pub const NARROW: [Self; 3] = [Self::Line, Self::Pair, Self::Step];
 
     /// Of the six lines from two before it on.
     fn weights(self) -> [f64; 6] {
         match self {
             Self::Line => [-0.25, -0.25, 1.0, -0.25, -0.25, 0.0],
             Self::Pair => [-0.25, -0.25, 0.5, 0.5, -0.25, -0.25],
+            Self::Band => [0.0, 0.25, 0.25, 0.25, 0.25, 0.0],
             Self::Step => [0.0, 1.0 / 6.0, -0.5, 0.5, -1.0 / 6.0, 0.0],
         }
     }

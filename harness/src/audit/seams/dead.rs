@@ -4,7 +4,8 @@
 use spincheck_reports::{Estimate, Seam};
 
 use super::Seams;
-use super::verdict::places;
+use super::lines::Floor;
+use super::wording::places;
 use crate::audit::sites::{AXES, Feature, GRADED_BONDS, Sites};
 
 /// The changes of a line, for each of its sites and in all, from which it is surely alive.
@@ -13,7 +14,7 @@ const LIVELY: [f64; 2] = [0.25, 30.0];
 const BY_CHANCE: f64 = 1e-12;
 
 /// The dead lines along each axis, if all have some.
-pub fn lines(seams: &Seams, sites: &Sites, axes: &[usize]) -> Option<Vec<Seam>> {
+pub fn lines(seams: &Seams, sites: &Sites, floor: &Floor, axes: &[usize]) -> Option<Vec<Seam>> {
     let bonds = seams.ledger(Feature::Unlike(*sites.steps.first()?))?;
     let unlike = bonds.totals(0).iter().sum::<f64>() / bonds.frames() / sites.count;
     let is_surface = seams.kinds.len() > 2 && unlike >= GRADED_BONDS;
@@ -39,5 +40,8 @@ pub fn lines(seams: &Seams, sites: &Sites, axes: &[usize]) -> Option<Vec<Seam>> 
             ..Seam::default()
         })
     };
-    axes.iter().map(of_axis).collect::<Option<_>>().filter(|_| axes.len() > 1 && !sites.lattice.is_binned)
+    axes.iter()
+        .map(of_axis)
+        .collect::<Option<_>>()
+        .filter(|_| axes.len() > 1 && !sites.lattice.is_binned && !floor.totals.concat().contains(&0.0))
 }

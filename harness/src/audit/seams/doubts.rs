@@ -1,8 +1,9 @@
 //! The innocent causes of a significant departure.
 
 use super::Seams;
-use super::combs::Comb;
-use super::ledger::{GROUPS, Lines};
+use super::combs::{Comb, Shape};
+use super::ledger::GROUPS;
+use super::lines::Lines;
 use super::search::Candidate;
 use crate::audit::order::{Pattern, Shares};
 use crate::audit::sites::{AXES, MAX_KINDS, Sites};
@@ -12,12 +13,16 @@ const ORDER: f64 = 0.1;
 const ORDER_AT_ONCE: f64 = 0.3;
 /// Noise hardly ever puts more than so many sites' share of the variance in one wave.
 const NOISE: f64 = 30.0;
+/// The share in one wave from which domains are so large that neither strips nor two or three places give an error.
+const DOMAINS: f64 = 0.01;
 /// The departure from which the lines of a pattern that stays put are taken for the walls of domains.
 const WALL: f64 = 0.5;
 /// The least ratio of a seam's peak to the root mean square of its profile. A sine has 1.41.
 const NARROW: f64 = 1.5;
 /// The same for its departure from its surroundings, which waves of ten lines or more do not reach.
 const SHARP: f64 = 1.1;
+/// The share of a profile from which a period of two or three lines, too short for a tile, accounts for it.
+const FINE: f64 = 0.7;
 /// The share of the variance from which the shape of the state's profile is not just noise.
 const VISIBLE: f64 = 0.01;
 /// The share that a pattern from the start loses between the halves of a run, and by how many errors.
@@ -47,6 +52,14 @@ fn folded(means: &[f64], comb: &Comb, margin: usize) -> (f64, f64) {
     (mean_square, (squares.fold(0.0, f64::max) / mean_square).sqrt())
 }
 
+/// The mean square of the part of a profile that has a period.
+fn repeating(means: &[f64], period: usize) -> f64 {
+    let whole = &means[..means.len() / period * period];
+    let (mean, share) = (whole.iter().sum::<f64>() / whole.len() as f64, period as f64 / whole.len() as f64);
+    (0..period).map(|first| (whole[first..].iter().step_by(period).sum::<f64>() * share - mean).powi(2)).sum::<f64>()
+        / period as f64
+}
+
 impl<'a> Doubts<'a> {
     pub fn new(seams: &Seams, sites: &'a Sites) -> Self {
         let mut last = Pattern::default();
@@ -69,9 +82,16 @@ impl<'a> Doubts<'a> {
         let (early, late) = lines.stretches.split_at(lines.stretches.len() / 2);
         let fall = (found.within(early) - found.within(late)) / found.within(&lines.stretches);
         let fades = fall > FADING && fall * found.clarity / 2.0 > SURELY;
-        let is_at_end = found.places.iter().any(|&(line, _)| line.min(lines.means.len() - line) <= Comb::LEAD);
+        let own = folded(&lines.means, comb, margin).0;
+        let is_fine = [2, 3].into_iter().any(|period| repeating(&lines.means, period) > FINE * own);
+        let is_at_end = found
+            .places
+            .iter()
+            .any(|&(line, _)| line.min(lines.means.len() - line) <= Comb::LEAD.min(lines.means.len() / 8));
         let names = axes.iter().map(|&axis| AXES[axis]).collect::<Vec<_>>().join(",");
-        Some(if !found.is_repeated && is_at_end && margin == 0 {
+        Some(if found.shape == Shape::Band {
+            "it is too wide to be told from order".into()
+        } else if found.places.len() == 1 && is_at_end && margin == 0 {
             format!(
                 "only the end of the box has it; if that is a wall, give --open {names}, and if not, suspect the wrap-around"
             )
@@ -79,11 +99,13 @@ impl<'a> Doubts<'a> {
             "it does not repeat, and may be an interface or a defect".into()
         } else if wave(mean) > ORDER || wave(last) > at_once || axes.iter().any(has_bands) {
             "the state is ordered on that scale, as stripes and separated phases are".into()
+        } else if comb.teeth.len() < 4 && mean.whole > ORDER && (0..3).any(|axis| mean.wave(axis, 1) > DOMAINS) {
+            "a few large domains keep their places, and may line up by chance".into()
         } else if mean.whole > ORDER_AT_ONCE && found.departure.abs() > WALL {
             "the state hardly changes, and these may be the walls of its domains".into()
         } else if self.sites.lattice.is_binned && mean.whole > ORDER_AT_ONCE {
             "the atoms keep their places, and a crystal beats against the cells that they are counted in".into()
-        } else if found.within(&lines.stretches).abs() < SHARP * folded(&lines.means, comb, margin).0.sqrt() {
+        } else if found.within(&lines.stretches).abs() < SHARP * own.sqrt() || is_fine {
             "it is a wave across all lines, as order is, and not narrow like a seam".into()
         } else if fades && (lines.groups.len() < GROUPS || wave(first) > ORDER) {
             "it fades with time, as a pattern in the start would; run for longer, or give --discard".into()

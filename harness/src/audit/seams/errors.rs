@@ -5,7 +5,8 @@
 //! Without a seam all offsets have the same error, so it is pooled over them, but never taken below the offset's own.
 
 use super::combs::{Comb, Shape};
-use super::ledger::{GROUPS, Lines, Part};
+use super::ledger::GROUPS;
+use super::lines::{Lines, Part};
 
 /// Fewer strips than this give no error.
 const MIN_STRIPS: usize = 4;
@@ -35,7 +36,9 @@ impl<'a> Filtered<'a> {
         let is_used = |at: usize| (margin..edge - margin).contains(&Comb::line(at, edge));
         let used: Vec<_> = (0..edge + Comb::LEAD).map(|at| f64::from(is_used(at))).collect();
         let filtered = |means: &[f64]| {
-            (0..used.len()).map(|at| used[at] * shape.at(means, Comb::line(at, edge))).collect::<Vec<_>>()
+            let mean = means[margin..edge - margin].iter().sum::<f64>() / (edge - 2 * margin) as f64;
+            let level = if shape == Shape::Band { mean } else { 0.0 };
+            (0..used.len()).map(|at| used[at] * (shape.at(means, Comb::line(at, edge)) - level)).collect::<Vec<_>>()
         };
         let whole = filtered(&lines.means);
         let residual = |(weight, means): &Part| {

@@ -9,6 +9,8 @@ pub const MIN_EDGE: usize = 8;
 /// The edge of the corner that is kept site by site, for a picture.
 pub const CORNER: usize = 256;
 pub const GROUPS: usize = 32;
+/// Beyond this edge runs are not kept apart, which would take too much memory.
+const GROUPED_EDGE: usize = 4096;
 const STRIPS: usize = 16;
 const STRETCHES: usize = 16;
 /// Frames of up to so many points are summed site by site, up to so many at a time, before their lines are.
@@ -23,9 +25,9 @@ fn cuts(edge: usize) -> Vec<usize> {
 
 /// Some frames' sums: for each axis, those of each line in each strip.
 #[derive(Clone, Default)]
-struct Sums {
-    frames: f64,
-    lines: [Vec<f64>; 3],
+pub struct Sums {
+    pub frames: f64,
+    pub lines: [Vec<f64>; 3],
 }
 
 fn add(sums: &mut Vec<f64>, more: &[f64]) {
@@ -50,9 +52,9 @@ impl Sums {
 }
 
 #[derive(Clone, Default)]
-struct Stretch {
-    strips: Sums,
-    groups: [Sums; GROUPS],
+pub struct Stretch {
+    pub strips: Sums,
+    pub groups: [Sums; GROUPS],
 }
 
 impl Stretch {
@@ -61,29 +63,18 @@ impl Stretch {
         self.groups.iter_mut().zip(&more.groups).for_each(|(group, more)| group.absorb(more));
     }
 
-    fn of_all(stretches: &[Self]) -> Self {
+    pub fn of_all(stretches: &[Self]) -> Self {
         let mut all = Self::default();
         stretches.iter().for_each(|stretch| all.absorb(stretch));
         all
     }
 }
 
-/// A part of the data: its share of the whole, and its mean on each line.
-pub type Part = (f64, Vec<f64>);
-
-/// A feature's mean on each line, and the same in each part.
-pub struct Lines {
-    pub means: Vec<f64>,
-    pub strips: Vec<Part>,
-    pub stretches: Vec<Part>,
-    pub groups: Vec<Part>,
-}
-
 pub struct Ledger {
     pub feature: Feature,
-    size: [usize; 3],
+    pub size: [usize; 3],
     /// Where the strips of the lines along each axis are cut.
-    cuts: [Vec<usize>; 3],
+    pub cuts: [Vec<usize>; 3],
     stretches: Vec<Stretch>,
     /// The frames of a run that make a stretch.
     length: usize,
@@ -114,7 +105,8 @@ impl Ledger {
             self.settle();
             (self.stretches, self.length) = (self.stretches.chunks(2).map(Stretch::of_all).collect(), 2 * self.length);
         }
-        let (place, points) = ([frame / self.length, run % GROUPS], self.size.iter().product());
+        let group = if self.size.iter().all(|&edge| edge <= GROUPED_EDGE) { run % GROUPS } else { 0 };
+        let (place, points) = ([frame / self.length, group], self.size.iter().product());
         if place != self.pending.2 || self.pending.1 == PENDING_FRAMES {
             self.settle();
         }
@@ -164,22 +156,8 @@ impl Ledger {
         std::mem::take(&mut Stretch::of_all(&self.stretches).strips.whole(self.size).lines[axis])
     }
 
-    /// The means at a site, over axes of one length, and without the first eighth of each run.
-    pub fn lines(&self, axes: &[usize], sites: f64) -> Lines {
-        let (kept, edge, cuts) = (&self.stretches[self.stretches.len() / 8..], self.size[axes[0]], &self.cuts[axes[0]]);
-        let all = Stretch::of_all(kept);
-        let part = |sums: &Sums, strip: usize, width: f64| {
-            let count = sums.frames * width * sites / edge as f64 * axes.len() as f64;
-            let mean = |line| axes.iter().map(|&axis| sums.lines[axis][strip * edge + line]).sum::<f64>() / count;
-            (sums.frames > 0.0)
-                .then(|| (width * sums.frames / all.strips.frames, (0..edge).map(mean).collect::<Vec<_>>()))
-        };
-        let width = |strip: usize| (cuts[strip + 1] - cuts[strip]) as f64 / cuts[cuts.len() - 1] as f64;
-        Lines {
-            means: part(&all.strips.whole(self.size), 0, 1.0).map_or(vec![0.0; edge], |part| part.1),
-            strips: (0..cuts.len() - 1).filter_map(|strip| part(&all.strips, strip, width(strip))).collect(),
-            stretches: kept.iter().filter_map(|stretch| part(&stretch.strips.whole(self.size), 0, 1.0)).collect(),
-            groups: all.groups.iter().filter_map(|group| part(group, 0, 1.0)).collect(),
-        }
+    /// All but the first eighth of each run.
+    pub fn kept(&self) -> &[Stretch] {
+        &self.stretches[self.stretches.len() / 8..]
     }
 }

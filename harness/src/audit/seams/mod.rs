@@ -8,15 +8,18 @@ mod combs;
 mod dead;
 mod doubts;
 mod errors;
+mod findings;
 mod ledger;
+mod lines;
 mod picture;
 mod search;
 mod verdict;
+mod wording;
 
 use super::order::Pattern;
 use super::sites::{Census, Feature, MAX_KINDS, Sites};
+pub use findings::Terms;
 use ledger::Ledger;
-pub use verdict::Terms;
 
 /// All that the search keeps of the frames.
 #[derive(Default)]

@@ -4,7 +4,7 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::combs::{Comb, Shape};
 use super::errors::{Errors, Filtered, Folded};
-use super::ledger::{Lines, Part};
+use super::lines::{Lines, Part};
 use crate::stats::mean_and_error;
 
 /// A pattern is preferred to one place, and borders to the lines beside them, unless these are that much clearer.
@@ -19,6 +19,7 @@ const NEGLIGIBLE: f64 = 1e-5;
 pub struct Search<'a> {
     pub lines: &'a Lines,
     pub combs: &'a [Comb],
+    pub shapes: &'a [Shape],
     /// The lines at each end that are left out, beside a wall.
     pub margin: usize,
     /// What departures are shares of.
@@ -75,7 +76,7 @@ impl Search<'_> {
         // What proves a seam need not describe it best. Once it is proven, its comb's other shapes need not pay again.
         let described = best.as_ref().filter(|best| best.is_significant).and_then(|proof| {
             let clearest = self.among(std::slice::from_ref(&proof.comb), 1.0).0?;
-            (clearest.is_repeated == proof.is_repeated).then(|| Candidate { p_value: proof.p_value, ..clearest })
+            (clearest.is_repeated == proof.is_repeated).then_some(Candidate { p_value: proof.p_value, ..clearest })
         });
         (described.or(best), bound)
     }
@@ -83,7 +84,7 @@ impl Search<'_> {
     /// The same for some combs, where so many `candidates` share the false-alarm rate.
     fn among(&self, combs: &[Comb], candidates: f64) -> (Option<Candidate>, f64) {
         let (mut best, mut bound) = (None, NEGLIGIBLE);
-        for shape in Shape::ALL {
+        for &shape in self.shapes {
             let filtered = Filtered::new(self.lines, shape, self.margin);
             for comb in combs {
                 let folded = Folded::new(&filtered, comb);

@@ -1,5 +1,7 @@
 //! Time averages from two initial states, against exact values.
 
+use std::borrow::Cow;
+
 use spincheck_models::{Ensemble, Equilibrium, Estimator, Truth, Value};
 use spincheck_reports::{Check, Evidence, Verdict};
 
@@ -13,7 +15,8 @@ use crate::jobs::time_averages::TimeAverages;
 use crate::stats::{Judgement, Reading, Settling, Standard, judge_starts, mean_and_error};
 
 pub struct EquilibriumChecks {
-    pub known: Equilibrium,
+    /// Of each temperature.
+    pub known: Vec<Equilibrium>,
     pub names: Vec<&'static str>,
     pub schedule: Schedule,
     pub effort: Effort,
@@ -26,9 +29,27 @@ struct Yield {
     seconds: f64,
 }
 
+/// Each run's moments at all its temperatures, as means over its units.
+fn by_run<'v>(case: &Case, rungs: usize, values: &'v [f64]) -> Cow<'v, [f64]> {
+    let (runs, units, moments) = (case.runs as usize, (case.units() / case.runs) as usize, case.facts.moments);
+    let mean = |at: usize| {
+        let (run, rung, moment) = (at / moments / rungs, at / moments % rungs, at % moments);
+        values[(rung * runs + run) * units * moments + moment..].iter().step_by(moments).take(units).sum::<f64>()
+            / units as f64
+    };
+    if rungs * units == 1 { values.into() } else { (0..runs * rungs * moments).map(mean).collect() }
+}
+
 impl EquilibriumChecks {
+    /// The truths that are checked, each with its temperature's place.
+    pub fn truths(&self) -> impl Iterator<Item = (usize, &Truth)> {
+        let all =
+            self.known.iter().enumerate().flat_map(|(rung, known)| known.truths.iter().map(move |truth| (rung, truth)));
+        all.filter(|(_, truth)| self.names.contains(&truth.estimator.name))
+    }
+
     pub(super) fn run(&self, terms: Terms) -> Result<Vec<Check>> {
-        let (key, choices) = self.known.starts;
+        let (key, choices) = self.known[0].starts;
         let starts = choices.map(|choice| Case {
             params: terms.case.params.with(&[(key, Value::Choice(choice))]),
             ..terms.case.clone()
@@ -46,33 +67,40 @@ impl EquilibriumChecks {
     }
 
     fn measure(&self, case: &Case, ensemble: &mut dyn Ensemble, gained: &mut Yield) -> Result<Vec<f64>> {
-        let (moments, times) = (case.facts.moments, self.schedule.times());
+        let (moments, times) = (case.facts.moments * self.known.len(), self.schedule.times());
         let (mut averages, mut variances) = (TimeAverages::new(0, case.runs as usize, moments), 0.0);
         let variance = |values: &[f64]| mean_and_error(values.iter().copied().step_by(moments)).error.powi(2);
         ensemble.advance(self.schedule.discard)?;
         let ((), seconds) = clocked(|| {
             ensemble.observe(&times, &mut |time, values| {
+                let values = &by_run(case, self.known.len(), values);
                 averages.add(time, values);
                 variances += variance(values);
             })
         })?;
         // The mean over runs at one time is worth `runs` samples; the time average, more by the ratio of variances.
-        let by_run = averages.by_run();
-        gained.samples += f64::from(case.runs) * variances / times.len() as f64 / variance(&by_run);
+        let means = averages.by_run();
+        gained.samples += f64::from(case.runs) * variances / times.len() as f64 / variance(&means);
         gained.seconds += seconds;
-        Ok(by_run)
+        Ok(means)
     }
 
     /// Each check, and whether more runs could change it.
     fn judge(&self, terms: Terms, sampler: &Sampler, samples_per_s: f64) -> Vec<(Check, bool)> {
-        let Equilibrium { starts: (_, choices), relaxation, ref witnesses, ref truths, .. } = self.known;
+        let (Equilibrium { starts: (_, choices), relaxation, .. }, rungs) = (&self.known[0], terms.case.rungs());
         let (alpha, tolerance, Schedule { discard, until }) =
             (sampler.share(terms.alpha), terms.tolerance, self.schedule);
-        let starts = |of: &Estimator| [0, 1].map(|arm| Reading::new(&sampler.arms[arm].1, &of.formula, of.span, alpha));
-        let mut compared = witnesses.iter().chain(truths.iter().map(|truth| &truth.estimator));
-        let differ_on = compared.find(|estimator| Reading::differ(&starts(estimator))).map(|estimator| estimator.name);
-        let check = |&Truth { ref estimator, exact, source, resolution, bracketed }| {
-            let (starts, standard) = (starts(estimator), Standard { tolerance, resolution, relative: true });
+        let starts = |rung: usize, of: &Estimator| {
+            let formula = |means: &[f64]| (of.formula)(&means[rung * terms.case.facts.moments..]);
+            [0, 1].map(|arm| Reading::new(&sampler.arms[arm].1, &formula, of.span, alpha))
+        };
+        let differing = |(rung, known): (usize, &Equilibrium)| {
+            let mut compared = known.witnesses.iter().chain(known.truths.iter().map(|truth| &truth.estimator));
+            compared.find(|estimator| Reading::differ(&starts(rung, estimator))).map(|estimator| estimator.name)
+        };
+        let (differ_on, relaxation) = (self.known.iter().enumerate().find_map(differing), *relaxation);
+        let check = |(rung, &Truth { ref estimator, exact, source, resolution, bracketed })| {
+            let (starts, standard) = (starts(rung, estimator), Standard { tolerance, resolution, relative: true });
             let settling = Settling { short_of: (discard < relaxation).then_some(relaxation), differ_on, bracketed };
             let Judgement { verdict, effect, reason, is_open } =
                 judge_starts(standard, &starts, exact, sampler.runs, settling);
@@ -93,9 +121,9 @@ impl EquilibriumChecks {
                 independent_samples_per_s: (verdict == Verdict::Pass && samples_per_s.is_finite())
                     .then_some(samples_per_s),
             });
-            let (case, check) = (terms.case_after(sampler), estimator.name.into());
+            let (case, check) = (Terms { case: &rungs[rung], ..terms }.case_after(sampler), estimator.name.into());
             (Check { case, check, verdict, effect, reason, evidence, ..Check::default() }, is_open)
         };
-        truths.iter().filter(|truth| self.names.contains(&truth.estimator.name)).map(check).collect()
+        self.truths().map(check).collect()
     }
 }

@@ -79,10 +79,13 @@ impl Check {
         let effort = |first| Effort { first: spec.case.runs.unwrap_or(first), fixed: spec.case.runs.is_some() };
 
         let (mut equilibrium, mut excuse) = (None, None);
-        if let Some(known) = setup.equilibrium() {
-            let applies = |name: &&str| known.truths.iter().any(|truth| truth.estimator.name == *name);
+        let by_rung =
+            case.rungs().iter().map(|rung| Ok(rung.setup()?.equilibrium())).collect::<Result<Option<Vec<_>>>>()?;
+        if let Some(known) = by_rung {
+            let applies =
+                |name: &&str| known.iter().flat_map(|known| &known.truths).any(|truth| truth.estimator.name == *name);
             if let Some(name) = about.equilibrium_checks.iter().find(|name| is_named(name) && !applies(name)) {
-                return Err(unsuited(name, known.excuse));
+                return Err(unsuited(name, known[0].excuse));
             }
             let names: Vec<_> = about
                 .equilibrium_checks
@@ -91,9 +94,9 @@ impl Check {
                 .filter(applies)
                 .filter(|name| !named || is_named(name))
                 .collect();
-            excuse = (!named && names.is_empty()).then_some(known.excuse);
+            excuse = (!named && names.is_empty()).then_some(known[0].excuse);
             if !names.is_empty() {
-                let (schedule, first) = Schedule::new(spec, case, known.relaxation)?;
+                let (schedule, first) = Schedule::new(spec, case, known[0].relaxation)?;
                 equilibrium = Some(EquilibriumChecks { known, names, schedule, effort: effort(first) });
             }
         } else if spec.discard.is_some() {
@@ -135,7 +138,7 @@ impl Check {
     }
 
     pub fn statistical_tests(&self) -> usize {
-        self.equilibrium.as_ref().map_or(0, |checks| checks.names.len())
+        self.equilibrium.as_ref().map_or(0, |checks| checks.truths().count())
             + self.kinetics.names.len()
             + usize::from(self.matrix.is_some())
     }

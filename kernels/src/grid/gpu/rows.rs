@@ -12,6 +12,7 @@ use crate::grid::schedule::Schedule;
 use crate::grid::shape::{Shape, wrapped};
 use crate::record::{Array, Atomic, Kernel, Recorder, Value};
 use crate::rng::Tap;
+use crate::rule::Odds;
 use crate::rule::{Neighbours, Rule};
 use crate::{Divisor, Result, Word};
 
