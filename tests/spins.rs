@@ -141,6 +141,9 @@ fn a_glass_is_averaged_only_once_it_has_equilibrated() {
     };
     let (small, large) = (run(4), run(12));
     assert!(small.warnings.is_empty() && small.series[0].averages["binder"].error > Some(0.001));
+    let densities: Vec<_> = small.series[0].distribution.mean.iter().flatten().collect();
+    let weighted = |at: usize| densities[at] * at as f64 / 256.0 / if at == 16 { 2.0 } else { 1.0 };
+    assert!(((0..17).map(weighted).sum::<f64>() - small.series[0].averages["abs_overlap"].mean.unwrap()).abs() < 1e-9);
     assert!(large.series[0].averages.is_empty() && large.warnings[0].reason.contains("not averaged"));
 }
 

@@ -210,6 +210,8 @@ pub struct Facts {
     pub moments: usize,
     /// How many of the last of those make a density profile.
     pub profile: usize,
+    /// Or how many make the probability density of the order parameter, at even steps from 0 to 1.
+    pub distribution: usize,
 }
 
 /// The systems of one run. A measurement has the moments of each of its units, in place of each run, rung after rung.

@@ -7,7 +7,7 @@ use crate::{Case, Measured, Param, Record, Series};
 /// The series of one size that differ only in their temperature.
 pub(crate) struct Scan<'a> {
     pub case: &'a Case,
-    series: Vec<&'a Series>,
+    pub series: Vec<&'a Series>,
 }
 
 pub(crate) fn number(case: &Case, key: &str) -> Option<f64> {

@@ -85,7 +85,13 @@ impl Course {
                 Record::default().name_of(&series.case),
                 format!("it is not averaged, since it may not have equilibrated: {why}"),
             )),
-            (None, Some(averages)) => averages.report(&setup.averages(), &mut series),
+            (None, Some(averages)) => {
+                averages.report(&setup.averages(), &mut series);
+                let (means, moments) = (averages.by_run(), self.case.facts.moments);
+                for node in moments - self.case.facts.distribution..moments {
+                    series.distribution.push(mean_and_error(means[node..].iter().copied().step_by(moments)).into());
+                }
+            }
             (None, None) => {}
         }
         Ok(series)

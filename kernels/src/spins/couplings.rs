@@ -14,6 +14,11 @@ pub(super) fn plane(layout: &Layout, colour: usize, row: usize, bond: usize) -> 
     ((colour * 4 + row) * 6 + bond) as u32 * layout.pitch
 }
 
+/// Of all planes. It saturates, far above what a device takes.
+pub(super) fn words(layout: &Layout) -> u32 {
+    layout.pitch.saturating_mul(2 * 4 * 6)
+}
+
 /// A group's bonds along an axis, as a word for each site of a block.
 fn forward(layout: &Layout, signs: Signs, group: u32, axis: usize) -> Vec<u32> {
     let ([width, height, depth], block) = (layout.size, [0, 1, 2].map(|axis| layout.size[axis] / layout.folds[axis]));
@@ -40,7 +45,7 @@ pub(super) fn pack(layout: &Layout, signs: Signs) -> Vec<u32> {
     let forward: Vec<_> =
         (0..3 * layout.groups).into_par_iter().map(|at| forward(layout, signs, at / 3, at as usize % 3)).collect();
     let origins: Vec<_> = (0..layout.cells).map(|cell| layout.origin(cell)).collect();
-    let mut planes = vec![0; plane(layout, 2, 0, 0) as usize];
+    let mut planes = vec![0; words(layout) as usize];
     planes.par_chunks_mut(layout.pitch as usize).enumerate().for_each(|(number, plane)| {
         let (corner, axis, is_back) =
             (layout.bonds.corner(number / 24, number / 6 % 4), number % 6 / 2, number % 2 == 0);

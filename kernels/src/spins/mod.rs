@@ -195,7 +195,7 @@ impl Spins {
             Deal::new(spec.rng, (layout.plane() as usize / MAX_LANES) as u64, MAX_LANES as u32, BLOCKS_PER_BUNDLE)?;
         let (colour_words, copies) =
             (4.0 * f64::from(layout.plane()), if spec.order == Order::Colours { 1.0 } else { 2.0 });
-        let coupling_words = signs.map_or(0.0, |_| 48.0 * f64::from(layout.pitch));
+        let coupling_words = signs.map_or(0.0, |_| couplings::words(layout).into());
         let state_words = colour_words * layout.bonds.colours() as f64 * copies + coupling_words;
         let bytes = 4.0 * (state_words + deal.map_or(0.0, |deal| deal.words_on(&engine) as f64));
         let log_words =

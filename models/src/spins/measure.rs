@@ -46,6 +46,7 @@ const ALL: [Moment; 14] = [
     MeanNoise2,
 ];
 pub(super) const MOMENTS: usize = ALL.len();
+const NODES: usize = 17;
 /// The samples that may share their random numbers.
 pub(super) const SHARERS: u32 = 32;
 
@@ -85,6 +86,24 @@ impl Meter {
     /// A moment's place in a measurement.
     pub fn at(&self, moment: Moment) -> usize {
         self.order.iter().position(|&own| own as usize == moment as usize).unwrap_or_default()
+    }
+
+    /// The points of the overlap's distribution, from 0 to 1.
+    pub fn nodes(&self) -> usize {
+        if self.replicas > 1 { NODES } else { 0 }
+    }
+
+    /// The density at those of some systems' overlaps. Each is shared between the two points beside it.
+    pub fn distribution(&self, systems: &[Moments]) -> impl Iterator<Item = f64> + use<> {
+        let (mut densities, gaps) = ([0.0; NODES], NODES as f64 - 1.0);
+        for place in systems.iter().map(|moments| moments[Order as usize] * gaps) {
+            let (below, weight) = ((place as usize).min(NODES - 2), gaps / systems.len() as f64);
+            densities[below] += weight * (below as f64 + 1.0 - place);
+            densities[below + 1] += weight * (place - below as f64);
+        }
+        // The two ends stand for half a gap.
+        (densities[0], densities[NODES - 1]) = (2.0 * densities[0], 2.0 * densities[NODES - 1]);
+        densities.into_iter().take(self.nodes())
     }
 
     pub fn arranged(&self, moments: Moments) -> impl Iterator<Item = f64> {

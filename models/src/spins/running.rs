@@ -64,21 +64,23 @@ impl Case {
                     counts.swaps(system).unwrap_or_default();
                 moments
             };
-            let mut samples: Vec<_> = (0..self.all_samples())
-                .map(|sample| mean((0..meter.replicas).map(|replica| of_system([rung, replica, sample]))))
-                .collect();
-            for (first, sharers) in (0..).step_by(SHARERS as usize).zip(samples.chunks_mut(SHARERS as usize)) {
-                let noises: Vec<_> =
-                    (first..).take(sharers.len()).map(|sample| energy(0, sample) - energy(1, sample)).collect();
-                let common = noises.iter().sum::<f64>() / noises.len() as f64;
-                for (moments, noise) in sharers.iter_mut().zip(noises) {
-                    [moments[Moment::Noise2 as usize], moments[Moment::MeanNoise2 as usize]] =
-                        [noise * noise, common * common];
+            let systems = (0..self.all_samples())
+                .flat_map(|sample| (0..meter.replicas).map(move |replica| [rung, replica, sample]));
+            let (mut systems, replicas) = (systems.map(of_system).collect::<Vec<_>>(), meter.replicas as usize);
+            for sharers in systems.chunks_mut(SHARERS as usize * replicas).filter(|_| replicas > 1) {
+                let noise =
+                    |sample: &[Moments]| sample[0][Moment::Energy as usize] - sample[1][Moment::Energy as usize];
+                let common = sharers.chunks(replicas).map(noise).sum::<f64>() * replicas as f64 / sharers.len() as f64;
+                for sample in sharers.chunks_mut(replicas) {
+                    let squares = [noise(sample).powi(2), common * common];
+                    sample.iter_mut().for_each(|moments| {
+                        [moments[Moment::Noise2 as usize], moments[Moment::MeanNoise2 as usize]] = squares
+                    });
                 }
             }
-            values.extend(
-                samples.chunks(self.unit() as usize).flat_map(|unit| meter.arranged(mean(unit.iter().copied()))),
-            );
+            for unit in systems.chunks(self.unit() as usize * replicas) {
+                values.extend(meter.arranged(mean(unit.iter().copied())).chain(meter.distribution(unit)));
+            }
         }
         values
     }

@@ -5,7 +5,7 @@ use std::io;
 use super::plot::{Chart, Line, Plot, padded};
 use crate::tables::grouped;
 use crate::temperatures::{Scan, crossing, family, number, scans};
-use crate::{Estimate, Record};
+use crate::{Curve, Estimate, Record};
 
 const AVERAGES: [&str; 6] = ["abs_magnetisation", "stripe", "abs_overlap", "binder", "susceptibility", "specific_heat"];
 
@@ -17,6 +17,21 @@ fn chart(title: String, [x_label, y_label]: [&str; 2], lines: Vec<Line>) -> Opti
 
 fn point([x, value, error]: [f64; 3]) -> (f64, Estimate) {
     (x, Estimate { value, low: value - error, high: value + error })
+}
+
+/// Their distribution at the lowest temperature.
+fn overlaps((colour, scan): (usize, &Scan)) -> Option<Line> {
+    let by_temperature =
+        scan.series.iter().filter_map(|series| Some((number(&series.case, "T")?, &series.distribution)));
+    let (temperature, Curve { mean, error }) = by_temperature.min_by(|a, b| a.0.total_cmp(&b.0))?;
+    let node = |(at, (own, error)): (usize, (&Option<f64>, &Option<f64>))| {
+        Some(point([at as f64 / (mean.len() as f64 - 1.0), (*own)?, (*error)?]))
+    };
+    Line::through(
+        &format!("{}, T = {temperature}", scan.case.edges()),
+        colour,
+        mean.iter().zip(error).enumerate().filter_map(node),
+    )
 }
 
 pub(super) fn charts(record: &Record) -> io::Result<Vec<Chart>> {
@@ -32,6 +47,13 @@ pub(super) fn charts(record: &Record) -> io::Result<Vec<Chart>> {
                 scans.iter().enumerate().filter_map(line).collect(),
             ));
         }
+    }
+    for (title, scans) in &families {
+        charts.extend(chart(
+            format!("Overlaps of {title}"),
+            ["|q|", "P(|q|)"],
+            scans.iter().enumerate().filter_map(overlaps).collect(),
+        ));
     }
     for (title, fields) in grouped(&families, |(_, scans)| family(scans[0].case, &["h"])) {
         let critical = |(_, scans): &&(String, Vec<Scan>)| {

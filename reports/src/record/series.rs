@@ -33,6 +33,8 @@ pub struct Series {
     pub discard: Option<u64>,
     /// What follows from time averages, if `discard` is given.
     pub averages: BTreeMap<String, Measured>,
+    /// With those, of a glass: the probability density of the overlap's size, at even steps from 0 to 1.
+    pub distribution: Curve,
     /// The integrated autocorrelation time of each of those, in steps, where the series was long enough to tell.
     pub autocorrelation_times: BTreeMap<String, f64>,
     /// Effective exponents, decade by decade, the latest first.

@@ -11,11 +11,11 @@ use crate::spins::{Around, Dynamics, SpinRule, couplings};
 use crate::{Divisor, Result, Word};
 
 pub(super) const GROUP_SIZE: u32 = 128;
-/// Enough threads to fill a large GPU several times over. Beyond those, each takes more work.
-const ENOUGH_THREADS: u32 = 1 << 19;
-/// The most sheets that a thread updates with one reading of the couplings, and the most cells that it counts.
-const MAX_SHEETS: u32 = 8;
-const MAX_CELLS: u32 = 4;
+/// Couplings beyond so many words do not stay in a large GPU's cache, so a thread reads them once for several sheets.
+const CACHED_WORDS: u32 = 1 << 23;
+const MAX_SHEETS: u32 = 4;
+/// The most cells whose energy a thread counts.
+const MAX_CELLS: u32 = 8;
 
 /// A kernel, and its threads.
 pub(super) type Recorded = Result<(Kernel, u32)>;
@@ -88,7 +88,7 @@ pub(super) fn update(
     group_size: u32,
 ) -> Recorded {
     let (Dynamics { rule, thresholds, spec, deal, .. }, layout) = (dynamics, &dynamics.spec.layout);
-    let most = (layout.plane() / tuned("ENOUGH", ENOUGH_THREADS)).clamp(1, tuned("WALK", MAX_SHEETS));
+    let most = if has_couplings && couplings::words(layout) > CACHED_WORDS { MAX_SHEETS } else { 1 };
     let walk = (1..=most).rev().find(|&walk| layout.sheets.is_multiple_of(walk)).unwrap_or(1);
     let threads = layout.sheets / walk * layout.pitch;
     let kernel = Kernel::record("update_spins", group_size, |k| {
@@ -125,15 +125,11 @@ pub(super) fn update(
     Ok((kernel, threads))
 }
 
-fn tuned(name: &str, default: u32) -> u32 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
-
 /// Binds the colours, the sums, and the couplings if there are any. It adds to the sums from the last argument on.
 ///
 /// A team shares out the cells of each group of samples. A large one fills whole work-groups, which sum among themselves.
 pub(super) fn count(layout: &Layout, census: Census, has_couplings: bool) -> Recorded {
-    let walk = if census == Census::Whole { 1 } else { tuned("CELLS", MAX_CELLS).min(layout.cells) };
+    let walk = if census == Census::Whole { 1 } else { MAX_CELLS.min(layout.cells) };
     let is_large = layout.cells / walk >= GROUP_SIZE;
     let team = layout.cells.div_ceil(walk).next_multiple_of(if is_large { GROUP_SIZE } else { 1 });
     let (teams, tallies) = (layout.sheets * layout.groups, census.tallies(layout.bonds));
