@@ -148,6 +148,30 @@ fn a_glass_is_averaged_only_once_it_has_equilibrated() {
 }
 
 #[test]
+fn a_frozen_glass_or_a_ladder_that_does_not_work_is_not_averaged_but_a_ground_state_is() {
+    let is_averaged =
+        |case: &str| !sim(&format!("--model ea-pmj --until 4000 --discard 2000 {case}"))[0].averages.is_empty();
+    let stuck = [
+        "--size 8 --set p=0.8 --set T=0.3",
+        "--set temperatures=0.2,0.25",
+        "--set temperatures=0.2..1.6/4 --set swap_every=100000",
+    ];
+    assert_eq!(stuck.map(is_averaged), [false; 3]);
+    assert!(
+        is_averaged("--size 6 --set p=1 --set start=cold --set T=0.5 --set h=0.1")
+            && is_averaged("--set temperatures=0.8..1.6/5")
+    );
+}
+
+#[test]
+fn a_dump_of_spins_in_three_dimensions_passes_its_own_audit() {
+    let desk = Desk::new();
+    desk.dump("a.npy", "--model ising3d --set T=5 --runs 40 --until 1000 --every 10", 2);
+    desk.audit("a.npy --model ising3d --set T=5 --backend cpu", 0);
+    desk.audit("a.npy --model ising3d --set T=5.5 --backend cpu", 1);
+}
+
+#[test]
 fn what_a_case_cannot_be_is_refused_with_its_cure() {
     let cases = [
         ("ising3d --size 8x8", "three dimensions"),
@@ -157,6 +181,7 @@ fn what_a_case_cannot_be_is_refused_with_its_cure() {
         ("ising3d --set temperatures=1..2/99999999999", "2 to 1024"),
         ("ising3d --set temperatures=1,2 --scheme exact", "only under checkerboard"),
         ("ising3d --size 2048", "2^29 sites"),
+        ("j1j2 --size 256 --set J1=1000 --set temperatures=0.001,1000", "too far apart"),
         ("j1j2 --size 10", "use 8 or 12"),
         ("j1j2 --size 4", "not ergodic"),
         ("ea-pmj --set shared_random=true --set samples=8", "multiple of 32"),

@@ -22,7 +22,8 @@ mod walk;
 pub use assay::{Assay, assays};
 pub use labelled::LatticeModel;
 pub use model::{
-    About, Crowd, Ensemble, Enumerated, Enumeration, Facts, Field, Model, Rows, SchemeEntry, Setup, Visitor, Watcher,
+    About, Crowd, Ensemble, Enumerated, Enumeration, Facts, Field, Model, ROUND_TRIPS, Rows, SchemeEntry, Setup,
+    Visitor, Watcher,
 };
 pub use names::unknown;
 pub use params::{Domain, Key, Params, Setting, Value};

@@ -214,6 +214,9 @@ pub struct Facts {
     pub distribution: usize,
 }
 
+/// The observable that counts the round trips along a ladder of temperatures.
+pub const ROUND_TRIPS: &str = "round_trips";
+
 /// The systems of one run. A measurement has the moments of each of its units, in place of each run, rung after rung.
 #[derive(Debug, Clone)]
 pub struct Crowd {

@@ -171,7 +171,8 @@ pub fn read_npy(mut input: Input<impl Read + Seek>, hints: &Hints, runs: &mut Ru
     let (mut label, mut frames) = (Vec::new(), 0);
     stack.each(&mut input, |time, run, values| {
         stack.lattice.check_finite(values, runs.next_number())?;
-        if times.is_some() && axes == 3 {
+        // In the arrays of `sim --dump`, −1 is no site unless it is a spin.
+        if times.is_some() && axes == 3 && values.iter().any(|value| value.abs() != 1.0) {
             values.iter_mut().filter(|value| **value == -1.0).for_each(|value| *value = f32::NAN);
         }
         label.clear();

@@ -1,7 +1,7 @@
 //! What a `sim` gathers at one temperature.
 
 use spincheck_kernels::backend::Device;
-use spincheck_models::Equilibrium;
+use spincheck_models::{Equilibrium, ROUND_TRIPS};
 use spincheck_reports::{Curve, Profile, Record, Remark, Series};
 
 use super::power_laws::PowerLawFits;
@@ -12,6 +12,7 @@ use crate::stats::{FEWEST_POOLED, Runs, mean_and_error};
 
 /// The errors from which a glass is taken to drift.
 const DRIFTING: f64 = 3.5;
+const ROUNDING: f64 = 1e-9;
 
 pub struct Course {
     case: Case,
@@ -59,12 +60,27 @@ impl Course {
         let drifts = Runs::new(moments, &late.iter().zip(all).map(|(late, all)| late - all).collect::<Vec<_>>());
         let drifting = known.witnesses.iter().filter(|_| drifts.len() >= FEWEST_POOLED).find(|witness| {
             let drift = drifts.jackknife(&witness.formula);
-            drift.mean.abs() > DRIFTING * drift.error
+            drift.mean.abs() > DRIFTING * drift.error + ROUNDING
         });
-        match drifting {
-            Some(witness) => Some(format!("{} still drifts; give a longer --discard", witness.name)),
-            None => (self.discard? < known.relaxation)
-                .then(|| format!("that may take until t = {}; give that as --discard", known.relaxation)),
+        let trips = self
+            .case
+            .facts
+            .observables
+            .iter()
+            .position(|name| name == ROUND_TRIPS)
+            .and_then(|at| *self.curves[at].mean.last()?);
+        if let Some(witness) = drifting {
+            Some(format!("{} still drifts; give a longer --discard", witness.name))
+        } else if trips.is_some_and(|trips| trips < self.case.rungs().len() as f64) {
+            Some("not every system has been up the ladder and back; give more temperatures, or more time".into())
+        } else if known.relaxation >= self.case.facts.last_step {
+            Some(
+                "that may take longer than any run; give temperatures that reach 1.3 or more, or a smaller --size"
+                    .into(),
+            )
+        } else {
+            (self.discard? < known.relaxation)
+                .then(|| format!("that may take until t = {}; give that as --discard", known.relaxation))
         }
     }
 

@@ -39,7 +39,7 @@ impl Dump {
             _ if folder.is_some_and(|folder| !folder.is_dir()) => refuse("its folder does not exist"),
             Some("npy") => Ok(Self { path: path.into(), is_array: true }),
             Some("dump" | "lammpstrj") if case.units() > 1 => {
-                refuse("a LAMMPS dump holds one run of one sample; use .npy, or --runs 1")
+                refuse("a LAMMPS dump holds one run of one sample; use .npy, or 1 for --runs and any samples")
             }
             Some("dump" | "lammpstrj") => Ok(Self { path: path.into(), is_array: false }),
             _ => refuse("the name must end in .npy for numpy, or in .dump or .lammpstrj for OVITO"),

@@ -204,11 +204,11 @@ impl Spins {
         Engine::Cpu(host.clone()).check_room(8.0 * (state_words + log_words))?;
         Bits::check_words(colour_words.max(coupling_words).max(log_words), &engine)?;
 
-        let most = 3.0 * layout.size.iter().copied().map(f64::from).product::<f64>();
+        let sites = layout.size.iter().copied().map(f64::from).product::<f64>();
         let ladder = spec
             .tempering
             .as_ref()
-            .map(|tempering| Ladder::new(tempering, [layout.samples(), layout.replicas], most))
+            .map(|tempering| Ladder::new(tempering, [layout.samples(), layout.replicas], sites))
             .transpose()?;
         let initial = host.install(|| Initial {
             colours: (0..layout.bonds.colours()).map(|colour| initial_words(&spec, colour)).collect(),

@@ -23,6 +23,24 @@ pub struct Tempering {
     pub is_careless: bool,
 }
 
+impl Tempering {
+    /// What each count adds to the binary exponent of each pair's chance.
+    fn exponents(&self) -> impl Iterator<Item = f64> {
+        self.betas
+            .windows(2)
+            .flat_map(|pair| self.weights.map(|weight| (pair[0] - pair[1]) * weight * std::f64::consts::LOG2_E))
+    }
+
+    /// The binary digits after the point that leave room for the largest exponent of so many sites, if they are enough.
+    pub fn point(&self, sites: f64) -> Result<u32> {
+        let largest = self.exponents().fold(1.0, |largest: f64, exponent| largest.max(9.0 * sites * exponent.abs()));
+        let point = Some((61 - (largest as u64).ilog2().min(61)).min(56)).filter(|&point| point > 32);
+        point.ok_or(Error::Input(
+            "these temperatures lie too far apart for systems of this size to swap; use more".into(),
+        ))
+    }
+}
+
 /// That, for so many replicas of so many samples.
 ///
 /// Its *books* have a plane of a word a system for the swaps with the next rung up, the round trips, and the label of
@@ -39,21 +57,10 @@ pub(super) struct Ladder {
 }
 
 impl Ladder {
-    /// No count exceeds `most`.
-    pub fn new(tempering: &Tempering, [samples, replicas]: [u32; 2], most: f64) -> Result<Self> {
-        let Tempering { ref betas, weights, is_careless, .. } = *tempering;
-        let exponents: Vec<_> = betas
-            .windows(2)
-            .flat_map(|pair| weights.map(|weight| (pair[0] - pair[1]) * weight * std::f64::consts::LOG2_E))
-            .collect();
-        let largest = exponents.iter().fold(1.0, |largest: f64, exponent| largest.max(3.0 * most * exponent.abs()));
-        let point = (61 - (largest as u64).ilog2().min(61)).min(56);
-        if point <= 32 {
-            return Err(Error::Input(
-                "these temperatures lie too far apart for systems of this size to swap; use more".into(),
-            ));
-        }
-        let scaled = exponents.iter().map(|exponent| (exponent * (1u64 << point) as f64).round() as i64);
+    pub fn new(tempering: &Tempering, [samples, replicas]: [u32; 2], sites: f64) -> Result<Self> {
+        let (Tempering { betas, weights, is_careless, .. }, point) = (tempering, tempering.point(sites)?);
+        let (exponents, is_careless) = (tempering.exponents(), *is_careless);
+        let scaled = exponents.map(|exponent| (exponent * (1u64 << point) as f64).round() as i64);
         let coefficients = scaled.flat_map(|scaled| [scaled as u32, (scaled >> 32) as u32]).collect();
         Ok(Self {
             rungs: betas.len() as u32,
@@ -133,7 +140,7 @@ mod tests {
     #[test]
     fn a_swap_has_its_boltzmann_chance_to_eight_digits() {
         let tempering = Tempering { betas: vec![0.71, 0.7], weights: [0.6, -2.0, 3.0], every: 1, is_careless: false };
-        let ladder = Ladder::new(&tempering, [1, 1], 1e6).unwrap();
+        let ladder = Ladder::new(&tempering, [1, 1], 4e5).unwrap();
         let books = ladder.fresh_books();
         for rises in
             [[0, 0, 0], [1, 0, 0], [-7, 5, 40], [900_000, 720_000, 300_001], [0, -900, 0], [3, 50, -2], [0, 0, 9999i32]]

@@ -3,7 +3,7 @@
 use spincheck_kernels::spins::tally;
 
 use super::physics::{Kind, Physics, reduced};
-use crate::Estimator;
+use crate::{Estimator, ROUND_TRIPS};
 
 /// The moments of a measurement, per spin and averaged over replicas. The local field f is h plus the neighbours' pull.
 #[derive(Clone, Copy)]
@@ -76,7 +76,7 @@ impl Meter {
             order,
             has_twins.then_some("link_overlap"),
             is_tempered.then_some("swap_rate"),
-            is_tempered.then_some("round_trips"),
+            is_tempered.then_some(ROUND_TRIPS),
         ];
         let mut order = ALL.to_vec();
         order.sort_by_key(|&moment| names.get(moment as usize).copied().flatten().is_none());

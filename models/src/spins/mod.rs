@@ -99,6 +99,7 @@ impl Model for Family {
             return Err(Error::Input(fault.into()));
         }
         case.layout(&case.meter.physics.size)?;
+        case.tempering().map(|tempering| tempering.point(case.meter.physics.sites())).transpose()?;
         scheme.picks().map_or(Ok(()), |scheme| scheme.check_size(&case.meter.physics.size, Stencil::Flip))?;
         Ok(Box::new(case))
     }

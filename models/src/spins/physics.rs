@@ -56,18 +56,21 @@ impl Physics {
     }
 
     /// Sweeps to forget the start. It is several times the square of the length that has to order, and in a glass a
-    /// power of it that grows as 7.5/T, which tempering cuts short.
+    /// power of it that grows as 7.5/T, which tempering cuts short if its ladder leaves the glass.
     pub fn relaxation(&self) -> u64 {
         let (edge, temperature) = (self.size.iter().copied().max().map_or(0.0, f64::from), self.temperatures[0]);
         let above = |critical: f64, exponent: f64| {
             edge.min(2.0 + 2.0 * (temperature / critical - 1.0).max(0.0).powf(-exponent))
         };
+        let hottest = self.temperatures[self.temperatures.len() - 1];
         let glassy = || {
-            let exponent = if self.temperatures.len() > 1 { 6.0 } else { 7.5 / temperature };
+            let exponent = if hottest > temperature { (7.5 / hottest).max(6.0) } else { 7.5 / temperature };
             above(1.1, 2.5).powf(exponent) / 4.0
         };
         let ordering = match self.kind {
-            Kind::Glass if (0.22..0.78).contains(&self.positive) => glassy().max(4.0 * above(1.7, 1.0).powi(2)),
+            Kind::Glass if self.positive.fract() > 0.0 => {
+                glassy().max(8.0 * above(4.52 * (2.0 * self.positive - 1.0).abs().max(0.25), 0.7).powi(2))
+            }
             Kind::Frustrated => {
                 16.0 * above(2.27 * (self.strengths[0].abs() + 2.0 * self.strengths[1].abs()), 1.0).powi(2)
             }
