@@ -64,10 +64,10 @@ fn the_guides_program_shows_its_borders_and_moving_them_only_hides_the_bias() {
 #[test]
 fn a_gas_is_held_against_its_model_whatever_it_calls_its_sites() {
     let (desk, gas) = (Desk::new(), "--model fcc-kmc --set move=particle");
-    desk.dump("tiled.dump", &format!("{gas} --scheme tiled:tile=8 --until 300 --every 1"), 1);
-    desk.dump("sound.dump", &format!("{gas} --until 300 --every 1"), 2);
+    desk.dump("tiled.dump", &format!("{gas} --scheme tiled:tile=8 --until 900 --every 3"), 1);
+    desk.dump("sound.dump", &format!("{gas} --until 900 --every 3"), 2);
     assert_eq!(desk.audit(&format!("tiled.dump {gas} --backend cpu"), 1).verdict, Verdict::Biased);
-    desk.audit(&format!("sound.dump {gas} --backend cpu --resolution 5%"), 0);
+    desk.audit(&format!("sound.dump {gas} --backend cpu"), 0);
     let other = desk.audit(&format!("sound.dump {gas} --backend cpu --set c=0.32 --budget 1s"), 3);
     assert!(other.reason.contains("not the same system"), "{}", other.reason);
 }

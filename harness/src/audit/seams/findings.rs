@@ -15,6 +15,10 @@ const COMMON: f64 = 0.05;
 /// Sectors that are visited as a checkerboard leave seams whose sign changes along them, in so many segments.
 const SEGMENTS: [usize; 5] = [2, 4, 6, 8, 16];
 
+/// A seam in the density shows in the bonds too, where it is smaller, and the errors that rank the two are noisy. So what
+/// is derived from the sites describes a seam only if its departure, over its error, is larger by this factor.
+const DERIVED: f64 = 2.0;
+
 /// What a search is asked for.
 #[derive(Clone, Copy)]
 pub struct Terms {
@@ -55,6 +59,11 @@ pub struct Finding<'a> {
 impl Finding<'_> {
     pub fn is_proven(&self) -> bool {
         self.best.is_significant && self.doubt.is_none()
+    }
+
+    fn merit(&self) -> f64 {
+        let is_density = matches!(self.task.measure.ledger.feature, Feature::Kind(_));
+        self.best.clarity / if is_density { 1.0 } else { DERIVED }
     }
 }
 
@@ -161,7 +170,7 @@ impl<'a> Hunt<'a> {
         }
         let standing =
             |found: &Finding| (found.is_proven(), found.best.is_significant, found.best.shape != Shape::Band);
-        findings.sort_by(|a, b| standing(b).cmp(&standing(a)).then(b.best.clarity.total_cmp(&a.best.clarity)));
+        findings.sort_by(|a, b| standing(b).cmp(&standing(a)).then(b.merit().total_cmp(&a.merit())));
         findings
     }
 }
