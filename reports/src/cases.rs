@@ -60,6 +60,12 @@ impl Case {
         if self.generator() == "philox" { String::new() } else { format!(" under {}", self.generator()) }
     }
 
+    /// Words for whatever may make its random numbers cheaper than the default ones.
+    pub(crate) fn randomness(&self) -> String {
+        let is_shared = self.params.get("shared_random").is_some_and(|value| value.to_string() == "true");
+        self.under() + if is_shared { " with shared random numbers" } else { "" }
+    }
+
     /// With its seeding, if that is a mistake.
     pub(crate) fn generator(&self) -> String {
         if self.seeding == "distinct" { self.rng.clone() } else { format!("{}, {} seeding", self.rng, self.seeding) }

@@ -69,12 +69,15 @@ pub(crate) fn grid(record: &Record) -> Table {
     Table::of_rows("Best speed and worst verdict", &header, kinds.into_iter().map(row)).without_empty_columns()
 }
 
-/// Another generator stands in only where the default was not timed.
+/// Other random numbers stand in only where the default ones were not timed.
+pub(crate) fn fastest<'a>(timings: impl IntoIterator<Item = &'a Timing>) -> Option<&'a Timing> {
+    timings.into_iter().max_by_key(|timing| (timing.case.randomness().is_empty(), timing.updates_per_s.value.to_bits()))
+}
+
 fn speed<'a>(timings: impl Iterator<Item = &'a Timing>) -> Cell {
-    let merit = |timing: &&Timing| (timing.case.under().is_empty(), timing.updates_per_s.value.to_bits());
-    timings.max_by_key(merit).map_or_else(Cell::default, |best| Cell {
+    fastest(timings).map_or_else(Cell::default, |best| Cell {
         link: anchor(&best.case.physics()),
-        ..Cell::from(digits(best.updates_per_s.value / 1e9, 3) + &best.case.under())
+        ..Cell::from(digits(best.updates_per_s.value / 1e9, 3) + &best.case.randomness())
     })
 }
 

@@ -56,6 +56,18 @@ fn a_software_adapter_or_a_flawed_scheme_gets_no_headline() {
 }
 
 #[test]
+fn shared_random_numbers_are_named_and_make_no_headline_beside_independent_ones() {
+    let mut record = record("label");
+    let mut shared = record.timings[0].clone();
+    shared.case.params.insert("shared_random".into(), Param::Text("true".into()));
+    shared.updates_per_s.value *= 2.0;
+    record.timings.push(shared);
+    assert!(!html(&record).unwrap().contains("with shared random numbers"));
+    record.timings.drain(..record.timings.len() - 1);
+    assert_eq!(html(&record).unwrap().matches("with shared random numbers").count(), 2);
+}
+
+#[test]
 fn a_label_stays_text_in_every_file_for_ci() {
     let (folder, label) = (tempfile::tempdir().unwrap(), "=<script>|*a*\n\u{1}[b](c)\u{ffff}");
     let gate =

@@ -175,12 +175,18 @@ fn sections(record: &Record) -> io::Result<Vec<Section>> {
 fn headlines(record: &Record) -> Vec<Headline> {
     let hardware = record.timings.iter().filter(|timing| !timing.case.software && timing.case.known_flaw.is_none());
     let headline = |(device, timings): (String, Vec<&Timing>)| {
-        let best = timings.into_iter().max_by(|a, b| a.updates_per_s.value.total_cmp(&b.updates_per_s.value))?;
+        let best = overview::fastest(timings)?;
         Some(Headline {
             rate: digits(best.updates_per_s.value / 1e9, 3),
             time: format!("{} ns/{}", digits(best.ns_per_update.value, 3), best.unit),
             device,
-            case: format!("{} {}{}, {}", best.case.model, best.case.scheme, best.case.under(), best.case.systems()),
+            case: format!(
+                "{} {}{}, {}",
+                best.case.model,
+                best.case.scheme,
+                best.case.randomness(),
+                best.case.systems()
+            ),
         })
     };
     grouped(hardware, |timing| charts::device(&timing.case)).into_iter().filter_map(headline).collect()
