@@ -58,6 +58,7 @@ fn a_software_adapter_or_a_flawed_scheme_gets_no_headline() {
 #[test]
 fn shared_random_numbers_are_named_and_make_no_headline_beside_independent_ones() {
     let mut record = record("label");
+    (record.timings[0].case.rng, record.timings[0].case.seeding) = ("philox".into(), "distinct".into());
     let mut shared = record.timings[0].clone();
     shared.case.params.insert("shared_random".into(), Param::Text("true".into()));
     shared.updates_per_s.value *= 2.0;

@@ -33,8 +33,10 @@ impl Tempering {
 
     /// The binary digits after the point that leave room for the largest exponent of so many sites, if they are enough.
     pub fn point(&self, sites: f64) -> Result<u32> {
-        let largest = self.exponents().fold(1.0, |largest: f64, exponent| largest.max(9.0 * sites * exponent.abs()));
-        let point = Some((61 - (largest as u64).ilog2().min(61)).min(56)).filter(|&point| point > 32);
+        let sizes: Vec<_> = self.exponents().map(f64::abs).collect();
+        // A count differs by at most 3 a site.
+        let largest = sizes.chunks(3).map(|pair| 3.0 * sites * pair.iter().sum::<f64>()).fold(1.0, f64::max);
+        let point = Some((62 - (largest as u64).ilog2().min(62)).min(56)).filter(|&point| point > 32);
         point.ok_or(Error::Input(
             "these temperatures lie too far apart for systems of this size to swap; use more".into(),
         ))
