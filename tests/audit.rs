@@ -186,12 +186,16 @@ fn order_and_what_is_left_of_a_start_are_never_biased() {
     ];
     let desk = Desk::new();
     for (number, pattern) in patterns.into_iter().enumerate() {
-        let strengths: [fn(u32) -> f64; 3] = [|_| 0.5, |_| 0.3, |time| 0.5 * (-f64::from(time) / 60.0).exp()];
+        let strengths: [fn(u32) -> f64; 4] = [|_| 0.5, |_| 0.3, |_| 0.1, |time| 0.5 * (-f64::from(time) / 60.0).exp()];
         for strength in strengths {
             let chance = |time, [x, y, _]: [u32; 3]| 0.5 + strength(time) * if pattern(x, y) { 1.0 } else { -1.0 };
             let audit = desk.audit_chances(300, [32, 32, 1], "", chance);
             assert_ne!(audit.verdict, Verdict::Biased, "pattern {number}: {}", audit.reason);
         }
+    }
+    for length in [4.0, 5.0, 6.0, 8.0] {
+        let wave = |_, [x, ..]: [u32; 3]| 0.3 + 0.03 * (f64::from(x) * std::f64::consts::TAU / length).cos();
+        assert_eq!(desk.audit_chances(300, [120, 32, 1], "", wave).verdict, Verdict::Inconclusive, "{length}");
     }
     let fading = |time, [x, ..]: [u32; 3]| 0.3 * step(x, 16, 0.6 * (-f64::from(time) / 300.0).exp());
     assert_eq!(desk.audit_chances(400, [32, 32, 1], "", fading).verdict, Verdict::Inconclusive);

@@ -37,6 +37,7 @@ pub struct Data {
     pub side: Side,
     /// Whether the samples have times, from the files or from options.
     pub is_timed: bool,
+    pub bytes: u64,
     /// The samples of each run, with those that were discarded.
     counts: Vec<u64>,
     kept: u64,
@@ -89,6 +90,7 @@ impl Data {
         let mut visit =
             |sample: Sample| data.add(sample, spec, model, &mut tally.borrow_mut()).map_err(io::Error::other);
         let (mut reader, mut seen) = (Reader::new(&hints, &mut visit), std::collections::HashMap::new());
+        let bytes = paths.iter().filter_map(|(_, path)| path.metadata().ok()).map(|file| file.len()).sum();
         for (name, path) in &paths {
             let notes = File::open(path).and_then(|file| reader.read(file)).map_err(|cause| in_file(path, cause))?;
             let Tally { samples, missing, digest, varies, .. } = tally.take();
@@ -110,7 +112,7 @@ impl Data {
         if data.kept == 0 {
             return Err(Error::Input(format!("{}: --discard leaves nothing of it", data.name)));
         }
-        Ok(data)
+        Ok(Self { bytes, ..data })
     }
 
     fn add(

@@ -9,6 +9,7 @@ mod spec;
 
 use spincheck_reports::{Audit, Expected, Record, Verdict};
 
+use crate::jobs::clocked;
 use crate::{Error, Result, Settings, machine};
 use compare::Reference;
 use data::{Data, Frames};
@@ -26,7 +27,7 @@ pub fn audit(spec: &AuditSpec, settings: &Settings) -> Result<Record> {
     let model = spec.reference.model.as_deref().map(spincheck_models::find).transpose()?;
     let is_compared = model.is_some() || !spec.against.is_empty();
     let mut record = Record { alpha: settings.alpha, ..machine::record(&[]) };
-    let mut own = Data::read(&spec.files, spec, model, &mut record.warnings)?;
+    let (mut own, reading_s) = clocked(|| Data::read(&spec.files, spec, model, &mut record.warnings))?;
     let alpha = settings.alpha / if is_compared && own.frames.is_some() { 2.0 } else { 1.0 };
     let seams = own.frames.as_mut().map(|frames| search(frames, spec, alpha)).transpose()?;
     let comparison = if model.is_some() {
@@ -44,7 +45,14 @@ pub fn audit(spec: &AuditSpec, settings: &Settings) -> Result<Record> {
         Verdict::Pass | Verdict::Inconclusive if !is_compared => Audit { limits: limits(spec), ..seams },
         _ => seams,
     });
-    let named = |audit| Audit { files: own.name.clone(), data: own.summary(), tolerance: spec.tolerance, ..audit };
+    let named = |audit| Audit {
+        files: own.name.clone(),
+        data: own.summary(),
+        bytes: own.bytes,
+        reading_s,
+        tolerance: spec.tolerance,
+        ..audit
+    };
     record.audits = seams.into_iter().chain(comparison).map(named).collect();
     Ok(record)
 }

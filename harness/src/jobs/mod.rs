@@ -124,7 +124,7 @@ fn reachable(case: &Case, time: u64) -> Result<()> {
 }
 
 /// A result, and the seconds that it took.
-fn clocked<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
+pub fn clocked<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
     let start = Instant::now();
     Ok((work()?, start.elapsed().as_secs_f64()))
 }

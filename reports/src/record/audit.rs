@@ -28,6 +28,10 @@ pub struct Audit {
     pub files: String,
     /// What they were found to hold.
     pub data: String,
+    /// Their size, as they are stored.
+    pub bytes: u64,
+    /// The seconds that it took to read them, with all that is summed on the way.
+    pub reading_s: f64,
     /// What was looked for.
     pub test: AuditKind,
     /// What they were held against.

@@ -166,7 +166,8 @@ impl<'a> Hunt<'a> {
         let mut findings: Vec<_> = tasks.into_par_iter().filter_map(search).collect();
         let doubts = std::cell::LazyCell::new(|| Doubts::new(self.seams, self.sites));
         for found in findings.iter_mut().filter(|found| found.best.is_significant) {
-            found.doubt = doubts.about(&found.best, &found.lines, found.task.axes, self.margins[found.task.axes[0]]);
+            let Task { measure, axes, .. } = found.task;
+            found.doubt = doubts.about(&found.best, measure.ledger.feature, &found.lines, axes, self.margins[axes[0]]);
         }
         let standing =
             |found: &Finding| (found.is_proven(), found.best.is_significant, found.best.shape != Shape::Band);
