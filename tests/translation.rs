@@ -21,7 +21,7 @@ struct Collector(Rc<RefCell<Vec<Kernel>>>);
 
 impl Gpu for Collector {
     fn limits(&self) -> Limits {
-        Limits { memory: 80 << 30, buffer_words: 1 << 31, shared_words: 12 << 10, group_size: None }
+        Limits { memory: 80 << 30, buffer_words: 1 << 31, shared_words: 12 << 10, group_size: None, has_doubles: true }
     }
     fn allocate(&mut self, _: usize) -> Result<Buffer> {
         Ok(Buffer(0))
@@ -71,6 +71,10 @@ fn kernels() -> Result<Vec<Kernel>> {
         ("fcc-kmc", "inert=0.1", 16, 3, "tiled"),
         ("ea-pmj", "temperatures=1,2", 16, 1, "checkerboard"),
         ("j1j2", "h=1", 16, 1, "checkerboard"),
+        ("j1j2", "h=1", 16, 1, "exact"),
+        ("ea-gauss", "temperatures=1,2", 16, 1, "checkerboard"),
+        ("heisenberg", "rule=heat-bath", 16, 1, "tiled"),
+        ("heisenberg", "precision=f64", 16, 1, "checkerboard"),
     ];
     for setting in ["rule=metropolis", "rule=heat-bath", "h=0.1"] {
         let shapes = [(26, 100, "checkerboard"), (1002, 1, "checkerboard"), (26, 100, "sequential")];
@@ -143,6 +147,10 @@ fn every_kernel_translates_to_metal_and_hlsl() -> Result<()> {
     for kernel in kernels()? {
         for optional in [false, true] {
             let source = kernel.wgsl(WgslFeatures { int64: optional, subgroups: optional });
+            // Metal has no double precision.
+            if source.contains("f64") {
+                continue;
+            }
             let module = naga::front::wgsl::parse_str(&source).unwrap();
             let allowed =
                 if optional { Capabilities::SHADER_INT64 | Capabilities::SUBGROUP } else { Capabilities::empty() };

@@ -37,7 +37,8 @@ impl Case {
     /// Fills in what `spec` leaves open, with a `large` size or a small one, and refuses what the model cannot run.
     pub fn resolve(spec: &CaseSpec, large: bool, seed: Seed) -> Result<Self> {
         let model = spincheck_models::find(&spec.model)?;
-        let params = Params::parse(model.about().keys, spec.set.iter().map(String::as_str))?;
+        let read = |path: &str| std::fs::File::open(path).and_then(spincheck_readers::bonds);
+        let params = Params::parse_with(model.about().keys, spec.set.iter().map(String::as_str), &read)?;
         let size = match &spec.size {
             Some(size) => size.0.clone(),
             None => vec![model.default_size(spec.scheme.as_deref(), large)?],
@@ -138,7 +139,7 @@ impl Case {
             Value::Wholes(list) if list.len() == 1 => Param::Number(list[0].into()),
             Value::Wholes(list) => Param::List(list.into_iter().map(f64::from).collect()),
             Value::Reals(list) => Param::List(list),
-            Value::Choice(word) => Param::Text(word.into()),
+            Value::Choice(_) | Value::Bonds(_) => Param::Text(value.to_string()),
         };
         let lesser = self.model.about().keys.iter().zip(self.params.iter()).skip(MAIN_KEYS);
         let untouched =

@@ -23,6 +23,7 @@ pub fn models() -> Vec<Model> {
         summary: about.summary.into(),
         keys: about.keys.iter().map(key).collect(),
         schemes: about.all_schemes().iter().map(scheme).collect(),
+        holes: about.holes.iter().map(|&(cell, why)| Entry { name: cell.into(), summary: why.into() }).collect(),
         observables: about.observables.iter().map(|&name| name.into()).collect(),
         checks: check_names(about).map(String::from).collect(),
     };

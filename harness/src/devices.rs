@@ -77,6 +77,12 @@ impl Pool {
         if devices.is_empty() {
             return Err(Error::Device("--require-hardware is set, and the device is a software adapter".into()));
         }
+        let has_doubles =
+            |device: &Device| device.has_doubles && !(case.tuning.portable && device.backend == Backend::Wgpu);
+        devices.retain(|device| !case.facts.needs_doubles || has_doubles(device));
+        if devices.is_empty() {
+            return Err(Error::Device("double precision is unsupported on this adapter; use another backend".into()));
+        }
         Ok(devices)
     }
 }

@@ -95,12 +95,12 @@ impl Step<'_> {
 pub fn prepare(plan: &Plan, settings: &Settings) -> Result<Prepared> {
     settings.check()?;
     let seed = given_or_drawn(settings.seed)?;
-    let (mut tasks, mut dumps) = (Vec::new(), HashSet::new());
+    let (mut tasks, mut files) = (Vec::new(), HashSet::new());
     for planned in &plan.jobs {
-        if let Job::Sim(SimSpec { dump: Some(path), .. }) = &planned.job
-            && !dumps.insert(path)
+        if let Job::Sim(SimSpec { dump, write_couplings, .. }) = &planned.job
+            && let Some(path) = dump.iter().chain(write_couplings).find(|&path| !files.insert(path))
         {
-            return Err(Error::Input(format!("two jobs would write {}; give each its own dump", path.display())));
+            return Err(Error::Input(format!("two jobs would write {}; give each its own file", path.display())));
         }
         let task = Task::new(&planned.job, seed)?;
         let timeout = planned.timeout.or(task.timeout());

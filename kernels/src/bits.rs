@@ -70,7 +70,11 @@ impl Bits {
 
     /// Refuses edges that are not multiples of an even `period`, and names the nearest that are.
     pub(crate) fn check_size(size: &[u32], period: u32) -> Result<()> {
-        let smallest = period.max(4);
+        Self::check_edges(size, period, period.max(4))
+    }
+
+    /// The same with another shortest edge.
+    pub(crate) fn check_edges(size: &[u32], period: u32, smallest: u32) -> Result<()> {
         let fault = |edge: u32| match (edge / period * period, edge.div_ceil(period).saturating_mul(period)) {
             _ if edge < smallest => Some(format!("is too short; the smallest size is {smallest}")),
             _ if edge > MAX_EDGE => Some(format!("is too long; the limit is {MAX_EDGE}")),

@@ -11,7 +11,10 @@ mod error;
 pub mod front;
 pub mod grid;
 pub mod lattice;
+pub mod magnets;
 pub mod oracle;
+mod passes;
+mod real;
 pub mod record;
 pub mod rng;
 pub mod rule;
@@ -21,6 +24,7 @@ mod word;
 pub use bits::Bits;
 pub use divisor::Divisor;
 pub use error::{Error, Result};
+pub use real::{Floats, Math, Real};
 pub use word::{Op, Scalar, Word};
 
 /// Rises whenever some case and seed come to give another state hash.

@@ -60,6 +60,7 @@ pub trait LatticeModel: Relabel<2> + Clone {
             unit: "spin",
             keys: [Self::KEYS, &[START]].concat().leak(),
             schemes: &[schemes::SEQUENTIAL, schemes::EXACT, schemes::TILED, schemes::DEAD_BORDER, schemes::TWO_LAYER],
+            holes: &[("--scheme checkerboard", "its rule sees one site at a time")],
             observables: Self::OBSERVABLES,
             field: Field::Labels(Self::STATES),
             random_start: Some((START.name, "hot")),

@@ -4,6 +4,7 @@
 //! [`Model`], and [register](register_model) it.
 
 mod assay;
+mod bonds;
 pub mod fcc;
 pub mod ising2d;
 pub mod kpz;
@@ -20,12 +21,13 @@ mod study;
 mod walk;
 
 pub use assay::{Assay, assays};
+pub use bonds::{Bond, BondFile};
 pub use labelled::LatticeModel;
 pub use model::{
-    About, Crowd, Ensemble, Enumerated, Enumeration, Facts, Field, Model, ROUND_TRIPS, Rows, SchemeEntry, Setup,
-    Visitor, Watcher,
+    About, Agreement, Crowd, Ensemble, Enumerated, Enumeration, Facts, Field, Model, ROUND_TRIPS, Rows, SchemeEntry,
+    Setup, Visitor, Watcher,
 };
 pub use names::unknown;
-pub use params::{Domain, Key, Params, Setting, Value};
+pub use params::{Domain, Key, Params, ReadBonds, Setting, Value};
 pub use registry::{Added, added, find, models, register_model, register_scheme};
 pub use study::{Equilibrium, Estimator, Formula, PowerLaw, Quantity, Study, Truth};

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use spincheck_kernels::backend::{Cpu, Engine};
 use spincheck_kernels::oracle::Chain;
-use spincheck_kernels::rng::Rng;
+use spincheck_kernels::rng::{Rng, Seed};
 use spincheck_kernels::{Bits, Error, Result};
 
-use crate::{Equilibrium, Estimator, Key, Params, PowerLaw, Setting, Study};
+use crate::{Bond, Equilibrium, Estimator, Key, Params, PowerLaw, Setting, Study};
 
 /// Is given each time of a list, in order, with what was found then.
 pub type Visitor<'a, T> = &'a mut dyn FnMut(u64, &T);
@@ -53,9 +53,14 @@ pub trait Setup {
         None
     }
 
+    /// The couplings of all its samples under a seed, if they differ from bond to bond.
+    fn bonds(&self, _seed: Seed) -> Option<Box<dyn Iterator<Item = Bond> + '_>> {
+        None
+    }
+
     /// The way to its sweep as a Markov chain, if applying that once takes at most so much `work`.
     fn enumeration(&self, _work: f64) -> Result<Enumeration> {
-        Err(Error::Input("this model has no equilibrium".into()))
+        Err(Error::Input("it takes a small case of ising2d in two dimensions or of fcc-kmc, at one temperature".into()))
     }
 }
 
@@ -102,8 +107,14 @@ pub trait Ensemble {
         Err(Error::Input("this model has no lattice of bits".into()))
     }
 
-    /// A digest of the state at a time that has not been passed, the same on every backend.
+    /// A digest of the state at a time that has not been passed. It is the same on every backend, unless the case has
+    /// only an [`Agreement`].
     fn state_hash(&mut self, time: u64) -> Result<u64>;
+
+    /// The real numbers of the state as it is, if it has any.
+    fn components(&mut self) -> Result<Vec<f64>> {
+        Ok(Vec::new())
+    }
 
     /// Whether every run is in a state that can occur.
     fn is_sound(&mut self) -> Result<bool>;
@@ -127,6 +138,8 @@ pub struct About {
     pub keys: &'static [Key],
     /// What `--scheme` takes.
     pub schemes: &'static [SchemeEntry],
+    /// The cells of the matrix that it does not have, each with the reason.
+    pub holes: &'static [(&'static str, &'static str)],
     /// What it measures.
     pub observables: &'static [&'static str],
     /// What its sites hold.
@@ -150,6 +163,8 @@ pub enum Field {
     Heights,
     /// A spin, +1 or −1.
     Spins,
+    /// A unit vector: three values, which are the bits of numbers in single precision.
+    Vectors,
     /// One of so many labels, from 0 on.
     Labels(u32),
     /// 0 for an empty site, −1 for a point that is no site, or one of these kinds from 1 on, each with its letter.
@@ -196,6 +211,10 @@ pub struct Facts {
     pub claims_kinetics: bool,
     /// Whether it draws its numbers out of order, and so takes only a counter-based generator.
     pub needs_counter: bool,
+    /// Whether it calculates in double precision.
+    pub needs_doubles: bool,
+    /// If its state is real, and so depends on how a device rounds.
+    pub agreement: Option<Agreement>,
     /// Whether its kernels are written for work-groups of one size.
     pub fixes_group_size: bool,
     /// Whether every run is the same, so that one gives exact values.
@@ -214,6 +233,15 @@ pub struct Facts {
     pub distribution: usize,
 }
 
+/// How closely devices must agree on a real state, after the [steps of a proof](Facts::proof).
+#[derive(Debug, Clone)]
+pub struct Agreement {
+    /// For each of its [components](Ensemble::components).
+    pub tolerance: f64,
+    /// What keeps roundings from growing beyond that, and still uses every kernel.
+    pub settings: Vec<Setting>,
+}
+
 /// The observable that counts the round trips along a ladder of temperatures.
 pub const ROUND_TRIPS: &str = "round_trips";
 
@@ -227,6 +255,8 @@ pub struct Crowd {
     /// If it has several temperatures: for each, the setting that makes [`Setup::averages`] and
     /// [`Setup::equilibrium`] speak of that.
     pub rungs: Vec<Setting>,
+    /// Whether every run has the same few samples, so that the units of several runs are not independent.
+    pub repeats: bool,
     /// Whether it may take longer to equilibrate than anyone waits.
     pub is_glassy: bool,
 }

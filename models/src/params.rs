@@ -1,10 +1,11 @@
 //! `KEY=VALUE` settings, parsed against a list of keys.
 
 use std::fmt;
+use std::sync::Arc;
 
 use spincheck_kernels::{Error, Result};
 
-use crate::unknown;
+use crate::{Bond, BondFile, unknown};
 
 /// The most values in a list.
 const MAX_LIST: usize = 16;
@@ -29,12 +30,16 @@ pub enum Domain {
     Real { default: f64, min: f64, max: f64 },
     /// A whole number from 1 up, with its default.
     Whole(u32),
+    /// A whole number from 0, which is the default, up to this.
+    Count(u32),
     /// Up to 16 times, separated by commas, with the one that is the default.
     Times(u32),
     /// No temperatures, or several that ascend: a list, or `FIRST..LAST/COUNT` in even steps.
     Ladder,
     /// One of some words. The first is the default.
     Choice(&'static [&'static str]),
+    /// The same, or else the name of a file of bonds. That also sets `samples`, unless it is given.
+    Bonds(&'static [&'static str]),
 }
 
 /// The value of a key.
@@ -48,6 +53,8 @@ pub enum Value {
     Reals(Vec<f64>),
     /// Of a [`Domain::Choice`].
     Choice(&'static str),
+    /// Of a [`Domain::Bonds`], if it is a file.
+    Bonds(Arc<BondFile>),
 }
 
 impl Key {
@@ -57,11 +64,12 @@ impl Key {
             Domain::Real { default, .. } => Value::Real(default),
             Domain::Whole(default) | Domain::Times(default) => Value::Wholes(vec![default]),
             Domain::Ladder => Value::Reals(Vec::new()),
-            Domain::Choice(choices) => Value::Choice(choices[0]),
+            Domain::Count(_) => Value::Wholes(vec![0]),
+            Domain::Choice(choices) | Domain::Bonds(choices) => Value::Choice(choices[0]),
         }
     }
 
-    fn parse(&self, text: &str) -> Result<Value> {
+    fn parse(&self, text: &str, read: ReadBonds) -> Result<Value> {
         let Self { name, summary, domain } = self;
         let wholes = || text.split(',').map(|item| item.trim().parse().ok()).collect::<Option<Vec<u32>>>();
         let value = match *domain {
@@ -74,7 +82,12 @@ impl Key {
                 wholes().filter(|list| list.len() <= MAX_LIST && list.is_sorted_by(|a, b| a < b)).map(Value::Wholes)
             }
             Domain::Ladder => ladder(text).map(Value::Reals),
-            Domain::Choice(choices) => {
+            Domain::Count(most) => wholes().filter(|list| list.len() == 1 && list[0] <= most).map(Value::Wholes),
+            Domain::Bonds(choices) if !choices.contains(&text) => {
+                let refused = |why| Error::Input(format!("{name}={text}: {why}. It must be {domain}"));
+                return Ok(Value::Bonds(BondFile::new(text, read(text).map_err(refused)?).into()));
+            }
+            Domain::Choice(choices) | Domain::Bonds(choices) => {
                 let choice = choices.iter().find(|&&choice| choice == text);
                 return choice
                     .map(|choice| Value::Choice(choice))
@@ -118,7 +131,11 @@ impl fmt::Display for Domain {
             Self::Ladder => {
                 write!(f, "2 to {MAX_RUNGS} ascending temperatures from 0.001 up, as a list or FIRST..LAST/COUNT")
             }
+            Self::Count(most) => write!(f, "a whole number from 0 to {most}"),
             Self::Choice(choices) => f.write_str(&choices.join(" or ")),
+            Self::Bonds(choices) => {
+                write!(f, "{}, or a file with a line `[sample] site site J` for each bond", choices.join(" or "))
+            }
         }
     }
 }
@@ -131,9 +148,13 @@ impl fmt::Display for Value {
             Self::Reals(list) if list.is_empty() => f.write_str("none"),
             Self::Reals(list) => list.iter().map(f64::to_string).collect::<Vec<_>>().join(",").fmt(f),
             Self::Choice(word) => word.fmt(f),
+            Self::Bonds(file) => file.name.fmt(f),
         }
     }
 }
+
+/// Gives the bonds of the file of some name.
+pub type ReadBonds<'a> = &'a dyn Fn(&str) -> std::io::Result<Vec<Bond>>;
 
 /// A key with its value.
 pub type Setting = (&'static str, Value);
@@ -145,6 +166,11 @@ pub struct Params(Vec<Setting>);
 impl Params {
     /// Parses settings such as `T=2.1`. Keys that are not set take their defaults.
     pub fn parse<'a>(keys: &[Key], settings: impl IntoIterator<Item = &'a str>) -> Result<Self> {
+        Self::parse_with(keys, settings, &|_| Err(std::io::Error::other("no files are read here")))
+    }
+
+    /// The same for settings that may name files.
+    pub fn parse_with<'a>(keys: &[Key], settings: impl IntoIterator<Item = &'a str>, read: ReadBonds) -> Result<Self> {
         let mut values = vec![None; keys.len()];
         for setting in settings {
             let malformed = || Error::Input(format!("`{setting}` has no value; write KEY=VALUE"));
@@ -152,11 +178,16 @@ impl Params {
             let (name, text) = (name.trim(), text.trim());
             let index = keys.iter().position(|key| key.name == name);
             let index = index.ok_or_else(|| unknown("key", name, keys.iter().map(|key| key.name)))?;
-            if values[index].replace(keys[index].parse(text)?).is_some() {
+            if values[index].replace(keys[index].parse(text, read)?).is_some() {
                 return Err(Error::Input(format!("{name} is set twice; keep one")));
             }
         }
-        Ok(Self(keys.iter().zip(values).map(|(key, value)| (key.name, value.unwrap_or(key.default_value()))).collect()))
+        let samples = values.iter().find_map(|value| match value {
+            Some(Value::Bonds(file)) => Some(Value::Wholes(vec![file.samples])),
+            _ => None,
+        });
+        let unset = |key: &Key| samples.clone().filter(|_| key.name == "samples").unwrap_or(key.default_value());
+        Ok(Self(keys.iter().zip(values).map(|(key, value)| (key.name, value.unwrap_or_else(|| unset(key)))).collect()))
     }
 
     /// Each key with its value.
@@ -170,7 +201,7 @@ impl Params {
         Self(self.iter().map(new).collect())
     }
 
-    fn get(&self, key: &str) -> Option<Value> {
+    pub(crate) fn get(&self, key: &str) -> Option<Value> {
         self.iter().find_map(|(name, value)| (name == key).then_some(value))
     }
 
@@ -188,6 +219,11 @@ impl Params {
             Some(Value::Wholes(list)) => list,
             _ => unreachable!("{key} is not declared as whole"),
         }
+    }
+
+    /// The first of those, or else a value for models without that key.
+    pub(crate) fn whole_or(&self, key: &str, otherwise: u32) -> u32 {
+        if let Some(Value::Wholes(list)) = self.get(key) { list[0] } else { otherwise }
     }
 
     /// The values of a key that was declared [`Domain::Ladder`].

@@ -7,8 +7,16 @@ use spincheck_kernels::{Error, Result};
 
 use crate::{Model, fcc, ising2d, kpz, spins, unknown};
 
-static BUILT_IN: &[&dyn Model] =
-    &[&ising2d::Ising2d, &spins::ISING3D, &spins::J1J2, &spins::EA_PMJ, &kpz::Kpz, &fcc::FccKmc];
+static BUILT_IN: &[&dyn Model] = &[
+    &ising2d::Ising2d,
+    &spins::ISING3D,
+    &spins::J1J2,
+    &spins::EA_PMJ,
+    &spins::EA_GAUSS,
+    &spins::HEISENBERG,
+    &kpz::Kpz,
+    &fcc::FccKmc,
+];
 static ADDED: RwLock<Added> = RwLock::new(Added { models: Vec::new(), schemes: Vec::new() });
 
 /// What the program has registered.

@@ -23,4 +23,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         Ok(())
     };
     let _ = Reader::new(&hints, &mut visit).read(Cursor::new(file));
+    let _ = spincheck_readers::bonds(Cursor::new(file));
 });

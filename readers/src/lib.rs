@@ -5,6 +5,7 @@
 
 mod array;
 mod atoms;
+mod bonds;
 mod dtype;
 mod dump;
 mod input;
@@ -18,6 +19,7 @@ mod table;
 
 use std::io::{self, Read, Seek};
 
+pub use bonds::bonds;
 pub use dtype::Dtype;
 use input::Input;
 pub use lattice::Lattice;

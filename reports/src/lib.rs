@@ -9,6 +9,7 @@ mod comparison;
 mod folder;
 mod gates;
 mod generators;
+mod glasses;
 mod html;
 mod numbers;
 mod overview;

@@ -385,5 +385,6 @@ pub(crate) fn model(model: &Model) -> Table {
     });
     let lists = [("--check", &model.checks), ("observables", &model.observables)];
     let rows = entries.chain(lists.map(|(name, list)| vec![name.into(), list.join(", ")]));
+    let rows = rows.chain(model.holes.iter().map(|hole| vec![format!("no {}", hole.name), hole.summary.clone()]));
     Table::new(format!("{}: {}", model.name, model.summary), &["option", "meaning"], rows)
 }

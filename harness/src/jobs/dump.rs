@@ -7,8 +7,11 @@ use std::path::{Path, PathBuf};
 use npyz::{NpyWriter, WriteOptions, WriterBuilder};
 use spincheck_models::{Field, Rows};
 
+use super::output::{check_folder, check_vacant, failure, refusal};
+use crate::Result;
 use crate::case::Case;
-use crate::{Error, Result};
+
+const OPTION: &str = "--dump";
 
 /// A file that can be written.
 #[derive(Clone)]
@@ -20,6 +23,7 @@ pub struct Dump {
 enum Writer {
     Bytes(NpyWriter<i8, BufWriter<File>>),
     Heights(NpyWriter<i32, BufWriter<File>>),
+    Reals(NpyWriter<f32, BufWriter<File>>),
     Atoms(BufWriter<File>),
 }
 
@@ -33,10 +37,9 @@ pub struct Open<'a> {
 
 impl Dump {
     pub fn new(path: &Path, case: &Case) -> Result<Self> {
-        let refuse = |why: &str| Err(Error::Input(format!("--dump {}: {why}", path.display())));
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let refuse = |why: &str| Err(refusal(OPTION, path, why));
+        check_folder(OPTION, path)?;
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            _ if folder.is_some_and(|folder| !folder.is_dir()) => refuse("its folder does not exist"),
             Some("npy") => Ok(Self { path: path.into(), is_array: true }),
             Some("dump" | "lammpstrj") if case.units() > 1 => {
                 refuse("a LAMMPS dump holds one run of one sample; use .npy, or 1 for --runs and any samples")
@@ -47,22 +50,23 @@ impl Dump {
     }
 
     pub fn check_vacant(&self) -> Result<()> {
-        let why = "it exists, and is never overwritten; choose another name, or remove it";
-        self.path
-            .symlink_metadata()
-            .map_or(Ok(()), |_| Err(Error::Input(format!("--dump {}: {why}", self.path.display()))))
+        check_vacant(OPTION, &self.path)
     }
 
-    /// An array has the axes time, run, and then z, y and x as far as the model has them. A second array, of the
+    /// An array has the axes time, run, and then z, y and x as far as the model has them, and any components. A second array, of the
     /// times, follows it.
     pub fn create<'a>(&'a self, case: &'a Case, times: usize) -> Result<Open<'a>> {
         let file = BufWriter::new(File::create_new(&self.path).map_err(|error| failure(&self.path, &error))?);
-        let edges = [case.units()].into_iter().chain(case.facts.size.iter().rev().copied());
+        let components = matches!(case.model.about().field, Field::Vectors).then_some(3);
+        let edges = [case.units()].into_iter().chain(case.facts.size.iter().rev().copied()).chain(components);
         let shape: Vec<u64> = [times as u64].into_iter().chain(edges.map(u64::from)).collect();
         let writer = match case.model.about().field {
             _ if !self.is_array => Ok(Writer::Atoms(file)),
             Field::Heights => {
                 WriteOptions::new().default_dtype().shape(&shape).writer(file).begin_nd().map(Writer::Heights)
+            }
+            Field::Vectors => {
+                WriteOptions::new().default_dtype().shape(&shape).writer(file).begin_nd().map(Writer::Reals)
             }
             _ => WriteOptions::new().default_dtype().shape(&shape).writer(file).begin_nd().map(Writer::Bytes),
         };
@@ -70,8 +74,9 @@ impl Dump {
     }
 }
 
-fn failure(path: &Path, error: &io::Error) -> Error {
-    Error::Device(format!("cannot write to {}: {error}", path.display()))
+/// A value of [`Field::Vectors`].
+pub fn real(value: i32) -> f32 {
+    f32::from_bits(value.cast_unsigned())
 }
 
 /// Gives `write` every row of every run, until it fails.
@@ -94,12 +99,15 @@ fn write_atoms(file: &mut impl Write, case: &Case, time: u64, rows: Rows) -> io:
     let atom = |value: i32| match field {
         Field::Heights => Some((1, value)),
         Field::Spins => Some((if value < 0 { 2 } else { 1 }, 0)),
+        Field::Vectors => Some((1, 0)),
         Field::Labels(_) => Some((value + 1, 0)),
         Field::Kinds(_) => (value > 0).then_some((value, 0)),
     };
+    let (width, columns) = if let Field::Vectors = field { (3, " spx spy spz") } else { (1, "") };
     let (mut atoms, mut bottom, mut top) = (0u64, i32::MAX, i32::MIN);
     each_row(case, rows, |row| {
         row.iter()
+            .step_by(width)
             .filter_map(|&value| atom(value))
             .for_each(|(_, z)| (atoms, bottom, top) = (atoms + 1, bottom.min(z), top.max(z)));
         Ok(())
@@ -107,14 +115,18 @@ fn write_atoms(file: &mut impl Write, case: &Case, time: u64, rows: Rows) -> io:
     let (ends, bottom, top) =
         if let Field::Heights = field { ("ff", bottom, top + 1) } else { ("pp", 0, edge(2) as i32) };
     writeln!(file, "ITEM: TIMESTEP\n{time}\nITEM: NUMBER OF ATOMS\n{atoms}\nITEM: BOX BOUNDS pp pp {ends}")?;
-    writeln!(file, "0 {}\n0 {}\n{bottom} {top}\nITEM: ATOMS id type x y z", edge(0), edge(1))?;
+    writeln!(file, "0 {}\n0 {}\n{bottom} {top}\nITEM: ATOMS id type x y z{columns}", edge(0), edge(1))?;
     let mut number = 0u64;
     each_row(case, rows, |row| {
         let (first, y, z) =
-            (number * row.len() as u64 + 1, number % u64::from(edge(1)), (number / u64::from(edge(1))) as i32);
+            (number * u64::from(edge(0)) + 1, number % u64::from(edge(1)), (number / u64::from(edge(1))) as i32);
         number += 1;
-        let mut atoms = (0..).zip(row).filter_map(|(x, &value)| Some((x, atom(value)?)));
-        atoms.try_for_each(|(x, (kind, height))| writeln!(file, "{} {kind} {x} {y} {}", first + x, z + height))
+        let mut atoms = (0..).zip(row.chunks(width)).filter_map(|(x, values)| Some((x, values, atom(values[0])?)));
+        atoms.try_for_each(|(x, values, (kind, height))| {
+            write!(file, "{} {kind} {x} {y} {}", first + x, z + height)?;
+            values.iter().filter(|_| width > 1).try_for_each(|&value| write!(file, " {}", real(value)))?;
+            writeln!(file)
+        })
     })
 }
 
@@ -126,6 +138,7 @@ impl Open<'_> {
                 each_row(self.case, rows, |row| array.extend(row.iter().map(|&value| value as i8)))
             }
             Ok(Writer::Heights(array)) => each_row(self.case, rows, |row| array.extend(row.iter().copied())),
+            Ok(Writer::Reals(array)) => each_row(self.case, rows, |row| array.extend(row.iter().copied().map(real))),
             Ok(Writer::Atoms(file)) => write_atoms(file, self.case, time, rows),
             Err(_) => Ok(()),
         };
@@ -145,6 +158,7 @@ impl Open<'_> {
         let finished = self.writer.and_then(|writer| match writer {
             Writer::Bytes(array) => array.finish().and_then(add_times),
             Writer::Heights(array) => array.finish().and_then(add_times),
+            Writer::Reals(array) => array.finish().and_then(add_times),
             Writer::Atoms(mut file) => file.flush(),
         });
         finished.map_err(|error| failure(self.path, &error))

@@ -2,9 +2,11 @@
 
 mod bench;
 mod check;
+mod couplings;
 mod course;
 mod dump;
 mod meters;
+mod output;
 mod power_laws;
 mod proof;
 mod sim;

@@ -1,12 +1,15 @@
 //! Running a case and measuring it.
 
+use std::path::PathBuf;
+
 use spincheck_kernels::backend::Device;
 use spincheck_models::Field;
 use spincheck_reports::{Record, Series};
 
 use super::course::Course;
 use super::dump::Dump;
-use super::{hex, reachable, slices};
+use super::output::check_vacant;
+use super::{couplings, hex, reachable, slices};
 use crate::case::Case;
 use crate::plan::{MAX_TIMES, SimSpec};
 use crate::{Error, Result};
@@ -21,6 +24,7 @@ pub struct Sim {
     times: Vec<u64>,
     discard: Option<u64>,
     dump: Option<Dump>,
+    couplings: Option<PathBuf>,
 }
 
 impl Sim {
@@ -36,12 +40,19 @@ impl Sim {
                 "nothing is left to average; --discard must be earlier than the last time, {last}"
             )));
         }
+        if case.runs > 1 && case.facts.crowd.as_ref().is_some_and(|crowd| crowd.repeats) {
+            return Err(Error::Input(
+                "every run would repeat the file's samples; leave out --runs, and set replicas".into(),
+            ));
+        }
+        let couplings = spec.write_couplings.as_deref().map(|path| couplings::checked(path, case)).transpose()?;
         let dump = spec.dump.as_deref().map(|path| Dump::new(path, case)).transpose()?;
-        Ok(Self { times, discard: spec.discard, dump })
+        Ok(Self { times, discard: spec.discard, dump, couplings })
     }
 
     /// Refuses it if it would overwrite a file.
     pub fn check_files(&self) -> Result<()> {
+        self.couplings.iter().try_for_each(|path| check_vacant(couplings::OPTION, path))?;
         self.dump.as_ref().map_or(Ok(()), Dump::check_vacant)
     }
 
@@ -52,6 +63,7 @@ impl Sim {
 
     pub fn run(&self, case: &Case, device: &Device, record: &mut Record) -> Result<()> {
         let (mut ensemble, field, last) = (case.start(device)?, case.model.about().field, self.times.len() - 1);
+        self.couplings.iter().try_for_each(|path| couplings::write(path, case))?;
         let mut courses: Vec<_> =
             case.rungs().into_iter().map(|rung| Course::new(rung, &self.times, self.discard)).collect();
         let mut pictured: Vec<_> = (0..PICTURES).map(|picture| self.times[last * picture / (PICTURES - 1)]).collect();

@@ -28,15 +28,15 @@ pub enum Suite {
     Calibration,
 }
 
-/// A timing and a check of each model that the program has added, and of each added scheme on every model whose kinetics
-/// can be checked.
+/// A timing and a check of each model that the program has added, and of each added scheme on every model that
+/// can be checked for seams.
 fn added_jobs() -> String {
     let added = spincheck_models::added();
-    let has_kinetics = |about: &&spincheck_models::About| !about.kinetic_checks.is_empty();
+    let has_seams = |about: &&spincheck_models::About| about.kinetic_checks.contains(&"seam");
     let all: Vec<_> = spincheck_models::models()
         .iter()
         .map(|model| model.about())
-        .filter(has_kinetics)
+        .filter(has_seams)
         .map(|about| about.name)
         .collect();
     let models = added.models.iter().map(|model| format!("model = {:?}", model.about().name));

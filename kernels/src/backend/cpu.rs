@@ -91,6 +91,7 @@ pub(super) fn device() -> Device {
         driver: format!("{} threads, {}", Cpu::all_threads(), InstructionSet::widest()),
         software: false,
         memory: system.total_memory(),
+        has_doubles: true,
         handle: Handle::Cpu,
     }
 }

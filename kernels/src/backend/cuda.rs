@@ -49,6 +49,7 @@ pub(super) fn devices() -> Result<Vec<Device>> {
             name: result::device::get_name(device)?,
             driver: driver.clone(),
             software: false,
+            has_doubles: true,
             // SAFETY: the handle is the driver's own.
             memory: unsafe { result::device::total_mem(device) }? as u64,
             handle: Handle::Cuda(Card {
@@ -92,6 +93,7 @@ impl Card {
                 buffer_words: 1 << 31,
                 shared_words: SHARED_BYTES / 4,
                 group_size: tuning.group_size,
+                has_doubles: true,
             },
             buffers: Vec::new(),
             programs: Vec::new(),

@@ -67,6 +67,8 @@ pub struct Limits {
     pub shared_words: u32,
     /// See [`Tuning::group_size`](super::Tuning::group_size).
     pub group_size: Option<u32>,
+    /// Whether kernels may use double precision.
+    pub has_doubles: bool,
 }
 
 /// A queue of work on one GPU. Commands take effect in order, but may return before they have.

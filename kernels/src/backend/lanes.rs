@@ -4,14 +4,15 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, Simd};
 use strum::VariantArray;
 
+use crate::real::ROUNDER;
 use crate::word::operators;
-use crate::{Error, Op, Result, Scalar, Word};
+use crate::{Error, Floats, Math, Op, Result, Scalar, Word};
 
 /// The most lanes that any instruction set has.
 pub const MAX_LANES: usize = 16;
 
 /// A [`Word`] on the CPU: independent lanes that move to and from memory together.
-pub trait Lanes: Word {
+pub trait Lanes: Floats {
     /// The number of lanes.
     const COUNT: usize;
 
@@ -23,6 +24,9 @@ pub trait Lanes: Word {
 
     /// One of the lanes.
     fn lane(&self, index: usize) -> Scalar;
+
+    /// Whether any is not zero.
+    fn any(self) -> bool;
 
     /// The entries of a table that the lanes number, modulo 32.
     fn look_up(self, table: &[u32; 32]) -> Self;
@@ -140,6 +144,11 @@ impl Lanes for Scalar {
     }
 
     #[inline(always)]
+    fn any(self) -> bool {
+        self.0 != 0
+    }
+
+    #[inline(always)]
     fn look_up(self, table: &[u32; 32]) -> Self {
         Self(table[self.0 as usize % 32])
     }
@@ -219,10 +228,61 @@ impl<S: Simd> Word for Vector<S> {
         pending: impl Fn(&[Self; N]) -> Self,
         step: impl Fn([Self; N]) -> [Self; N],
     ) -> [Self; N] {
-        while pending(&state).0.simd_eq(0).any_false() {
+        while pending(&state).any() {
             state = step(state);
         }
         state
+    }
+}
+
+impl<S: Simd> Vector<S> {
+    /// An operation on the reals that fill a register.
+    #[inline(always)]
+    fn of_floats<F: SimdFloat<S, ByteVector = S::u8s>>(math: Math, [a, b, c, d]: [Self; 4]) -> Self {
+        let (a, b): (F, F) = (a.0.bitcast(), b.0.bitcast());
+        let found: F = match math {
+            Math::Add => a + b,
+            Math::Sub => a - b,
+            Math::Mul => a * b,
+            Math::Div => a / b,
+            Math::Sqrt => a.sqrt(),
+            _ => a.simd_lt(b).select(c.0.bitcast::<F>(), d.0.bitcast::<F>()),
+        };
+        Self(found.bitcast())
+    }
+}
+
+/// The doubles of the lower lanes fill one register, and those of the upper lanes the other.
+impl<S: Simd> Floats for Vector<S> {
+    #[inline(always)]
+    fn calculate(math: Math, is_double: bool, [a, b, c, d]: [[Self; 2]; 4]) -> [Self; 2] {
+        let ([first, second], simd) = (a, a[0].0.token());
+        match (math, is_double) {
+            (Math::Constant(value), false) => [first.splat((value as f32).to_bits()); 2],
+            (Math::OfWords | Math::Words, false) => a,
+            (Math::OfSigned, false) => [Self(first.0.bitcast::<S::i32s>().to_float::<S::f32s>().bitcast()); 2],
+            (Math::Round, false) => {
+                [Self(first.0.bitcast::<S::f32s>().round_ties_even().to_int::<S::i32s>().bitcast()); 2]
+            }
+            (_, false) => [Self::of_floats::<S::f32s>(math, [first, b[0], c[0], d[0]]); 2],
+            (Math::Constant(value), true) => [Self(S::f64s::splat(simd, value).bitcast()); 2],
+            (Math::OfWords, true) => [Self(second.0.zip_low(first.0)), Self(second.0.zip_high(first.0))],
+            (Math::Words, true) => [Self(first.0.unzip_high(second.0)), Self(first.0.unzip_low(second.0))],
+            (Math::OfSigned, true) => {
+                let (high, low) = (first.splat((ROUNDER.to_bits() >> 32) as u32).0, (first ^ (1 << 31)).0);
+                let excess = ROUNDER + f64::from(1u32 << 31);
+                let [lower, upper] = [low.zip_low(high).bitcast::<S::f64s>(), low.zip_high(high).bitcast()];
+                [Self((lower - excess).bitcast()), Self((upper - excess).bitcast())]
+            }
+            (Math::Round, true) => {
+                let [lower, upper] = [first.0.bitcast::<S::f64s>() + ROUNDER, second.0.bitcast::<S::f64s>() + ROUNDER];
+                [Self(lower.bitcast::<S::u32s>().unzip_low(upper.bitcast::<S::u32s>())); 2]
+            }
+            (_, true) => [
+                Self::of_floats::<S::f64s>(math, [first, b[0], c[0], d[0]]),
+                Self::of_floats::<S::f64s>(math, [second, b[1], c[1], d[1]]),
+            ],
+        }
     }
 }
 
@@ -232,6 +292,11 @@ impl<S: Simd> Lanes for Vector<S> {
     #[inline(always)]
     fn lane(&self, index: usize) -> Scalar {
         Scalar(self.0.as_slice()[index])
+    }
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        self.0.simd_eq(0).any_false()
     }
 
     #[inline(always)]

@@ -2,6 +2,7 @@
 //!
 //! The CUDA and Vulkan libraries are looked for at run time, so one binary starts on any machine.
 
+mod common;
 mod cpu;
 mod cuda;
 mod gpu;
@@ -11,6 +12,7 @@ pub mod nvrtc;
 mod permute;
 mod wgpu;
 
+pub(crate) use common::Common;
 pub use cpu::{Cpu, host_memory};
 pub(crate) use gpu::pieces;
 pub use gpu::{Buffer, Gpu, Launch, Limits, MAX_GROUPS, Program};
@@ -69,6 +71,8 @@ pub struct Device {
     pub software: bool,
     /// Bytes of memory.
     pub memory: u64,
+    /// Whether it calculates in double precision.
+    pub has_doubles: bool,
     handle: Handle,
 }
 

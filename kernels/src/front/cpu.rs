@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::Layers;
 use super::layer::{Quad, Shape};
-use super::wait::TABLES;
 use crate::backend::{Cpu, Lanes, MAX_LANES, Task};
+use crate::rng::WAIT_TABLES;
 use crate::rng::{Moment, ROUNDS, Rng};
 use crate::{Bits, Result, Scalar};
 
@@ -177,7 +177,7 @@ impl Rise<'_> {
     #[inline(always)]
     fn each_row<W: Lanes>(self, moment: Moment<W>, zero: W) {
         let Self { rows, layer, shift, below, first_row, top, .. } = self;
-        let (shape, tables) = (rows.shape, &*TABLES);
+        let (shape, tables) = (rows.shape, &*WAIT_TABLES);
         let (height, span) = (shape.height as usize, shape.quads as isize - 1);
         for (y, top) in (first_row..).zip(top.chunks_mut(rows.words())) {
             let (ys, odd) = ([(y + height - 1) % height, y, (y + 1) % height], (y as u32 ^ layer) & 1 == 1);

@@ -4,7 +4,7 @@
 //! *quad*, which takes one Philox block. A row is stored as four *planes*, the first times of all quads of all
 //! systems, then the second, and so on, so that neighbouring threads and lanes read neighbouring words.
 
-use super::wait::wait;
+use crate::rng::wait;
 use crate::rng::{Moment, Purpose};
 use crate::{Divisor, Word};
 

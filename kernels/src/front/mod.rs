@@ -10,15 +10,14 @@
 mod cpu;
 mod gpu;
 mod layer;
-mod wait;
 
 use std::collections::VecDeque;
 
 use crate::backend::{Cpu, Engine};
 use crate::rng::Rng;
+use crate::rng::{LONGEST_WAIT, TICKS};
 use crate::{Bits, Error, Result};
 use layer::Shape;
-use wait::{LONGEST, TICKS};
 
 /// The layers that a GPU makes in one pass over memory.
 const FUSED: u32 = 4;
@@ -135,7 +134,7 @@ impl Front {
                 (self.layer, self.base, self.extremes) = (0, 0, (0, 0));
             }
             // No wait can carry these layers to the first time, unless there is only one.
-            let (before, safe) = (self.latest(), first.saturating_sub(self.latest() + 1) / u64::from(LONGEST));
+            let (before, safe) = (self.latest(), first.saturating_sub(self.latest() + 1) / u64::from(LONGEST_WAIT));
             self.rise(safe.max(1))?;
             let top = self.layer - 1;
             while let Some(tick) =
@@ -168,7 +167,7 @@ impl Front {
     /// Makes up to `most` layers: as many as cannot overflow, however long their waits.
     fn rise(&mut self, most: u64) -> Result<()> {
         let (earliest, latest) = self.extremes;
-        let room = (u32::MAX - latest) / LONGEST;
+        let room = (u32::MAX - latest) / LONGEST_WAIT;
         let count = most.min(room.into()).min((u32::MAX - self.layer).into()) as u32;
         let count = if count >= FUSED { count / FUSED * FUSED } else { count };
         if count == 0 || latest - earliest > u32::MAX - u32::MAX / 8 {

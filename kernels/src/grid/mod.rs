@@ -33,7 +33,9 @@ pub use moves::Stencil;
 pub use scheme::Scheme;
 pub use swaps::Gas;
 pub use tiling::{AnyTiling, Luck, Tiling, Visits};
-pub(crate) use {clock::Attempts, flips::Flips, moves::Moves, schedule::Schedule, shape::Shape, swaps::Swaps};
+pub(crate) use {
+    clock::Attempts, flips::Flips, moves::Moves, schedule::Schedule, shape::Shape, swaps::Swaps, tiling::Placing,
+};
 
 use crate::backend::{Cpu, Engine};
 use crate::lattice::MAX_SWEEPS;

@@ -132,6 +132,7 @@ impl<const D: usize> Schedule<D> {
     }
 
     /// Where a system's first region begins in a phase.
+    #[inline(always)]
     pub fn corner<W: Placing>(&self, moment: Moment<W>, system: W, phase: W) -> [W; D] {
         let (zero, phase) = (system.splat(0), phase + (moment.time & (self.span - 1)) * self.phases);
         let sweep = Moment { time: moment.time >> (self.span - 1), ..moment };
@@ -139,8 +140,11 @@ impl<const D: usize> Schedule<D> {
         let (random_origin, part) = match self.scheme {
             Scheme::Added { tile, tiling } => {
                 let luck = Luck { of_sweep: random, of_phase: sweep.stream(Purpose::Part, system, zero).block(phase) };
-                let corner = W::corner(tiling, tile, phase, luck);
-                return std::array::from_fn(|axis| Divisor::new(tile).divide(corner[axis] & (u32::MAX >> 1)).1);
+                let (corner, mut within) = (W::corner(tiling, tile, phase, luck), [zero; D]);
+                for axis in 0..D {
+                    within[axis] = Divisor::new(tile).divide(corner[axis] & (u32::MAX >> 1)).1;
+                }
+                return within;
             }
             Scheme::Sequential(_) | Scheme::Exact => (false, zero),
             Scheme::DeadBorder { random_origin, .. } => (random_origin, zero),
@@ -152,17 +156,20 @@ impl<const D: usize> Schedule<D> {
                 (random_origin, shuffled::<W, D>(random[3]) >> (phase << 2))
             }
         };
-        let tile = self.scheme.tile().unwrap_or_default();
-        self.part_corner(
-            std::array::from_fn(|axis| if random_origin { random[axis].mul_wide(zero + tile).0 } else { zero }),
-            part,
-        )
+        let (tile, mut origin) = (if random_origin { self.scheme.tile().unwrap_or_default() } else { 0 }, [zero; D]);
+        for axis in 0..D {
+            origin[axis] = if tile > 0 { random[axis].mul_wide(zero + tile).0 } else { zero };
+        }
+        self.part_corner(origin, part)
     }
 
     /// Where a part begins, in a tile that begins at `origin`.
-    pub fn part_corner<W: Word>(&self, origin: [W; D], part: W) -> [W; D] {
-        let half = self.scheme.tile().unwrap_or_default() / 2;
-        std::array::from_fn(|axis| origin[axis] + ((part >> axis as u32) & 1) * half)
+    #[inline(always)]
+    pub fn part_corner<W: Word>(&self, mut origin: [W; D], part: W) -> [W; D] {
+        for (axis, coordinate) in (0..).zip(&mut origin) {
+            *coordinate = *coordinate + ((part >> axis) & 1) * (self.scheme.tile().unwrap_or_default() / 2);
+        }
+        origin
     }
 
     /// A worker's place in its team.
@@ -215,6 +222,7 @@ impl<const D: usize> Schedule<D> {
 }
 
 /// The 2^D parts in a random order, four bits each: Fisher and Yates' shuffle, on the digits of one word.
+#[inline(always)]
 fn shuffled<W: Word, const D: usize>(mut random: W) -> W {
     let mut order = random.splat(0x7654_3210);
     for last in (1..1 << D).rev() {

@@ -83,7 +83,7 @@ impl Scheme {
     }
 
     /// The cells of one system that are active at once.
-    pub(super) fn cells(self, size: &[u32], stencil: Stencil) -> u64 {
+    pub fn cells(self, size: &[u32], stencil: Stencil) -> u64 {
         let team = if let Self::TwoLayer { tile, inner, .. } = self { tile / 2 / inner } else { 1 };
         match self {
             Self::Exact => stencil.words(size) as u64,

@@ -6,6 +6,7 @@
 use std::fmt;
 
 use super::Stencil;
+use crate::backend::{Lanes, MAX_LANES};
 use crate::record::Value;
 use crate::{Scalar, Word};
 
@@ -67,9 +68,20 @@ pub(crate) trait Placing: Word {
     fn corner(tiling: AnyTiling, tile: u32, phase: Self, random: Luck<Self>) -> [Self; 3];
 }
 
-impl Placing for Scalar {
-    fn corner(tiling: AnyTiling, tile: u32, phase: Self, random: Luck<Self>) -> [Self; 3] {
-        tiling.erased.on_host(tile, phase, random)
+impl<W: Lanes> Placing for W {
+    #[inline(always)]
+    fn corner(tiling: AnyTiling, tile: u32, phase: Self, Luck { of_sweep, of_phase }: Luck<Self>) -> [Self; 3] {
+        let mut corners = [[0; MAX_LANES]; 3];
+        for lane in 0..W::COUNT {
+            let own = |block: [W; 4]| block.map(|word| word.lane(lane));
+            let found = tiling.erased.on_host(
+                tile,
+                phase.lane(lane),
+                Luck { of_sweep: own(of_sweep), of_phase: own(of_phase) },
+            );
+            (0..3).for_each(|axis| corners[axis][lane] = found[axis].0);
+        }
+        [phase.load(&corners[0]), phase.load(&corners[1]), phase.load(&corners[2])]
     }
 }
 

@@ -1,7 +1,8 @@
 //! Prints a kernel as CUDA C.
 
-use super::tape::{Element, Expression, Statement};
+use super::tape::{Element, Expression, Operand, Statement};
 use super::{Kernel, MAX_ARGUMENTS};
+use crate::Math;
 
 /// From compute capability 9.0 a kernel may be launched while the one before it winds down, which narrows the
 /// gap between them. It then has to wait for that one before it touches memory.
@@ -60,11 +61,19 @@ impl Kernel {
             }
             Expression::Load(from) | Expression::LoadFixed(from) => self.cuda_element(from),
             Expression::Fetch(change, to, value) => format!("atomic{change:?}(&{}, {value})", self.cuda_element(to)),
+            Expression::Real(math, is_double, operands) => real(math, is_double, operands),
+            Expression::RealWord { of, is_double: false, .. } => format!("__float_as_uint({of})"),
+            Expression::RealWord { of, is_high, .. } => {
+                format!("__double2{}int({of})", if is_high { "hi" } else { "lo" })
+            }
         }
     }
 
     fn cuda_statement(&self, statement: Statement) -> String {
         match statement {
+            Statement::Let(name, value @ Expression::Real(..)) => {
+                format!("const auto v{name} = {};", self.cuda_expression(value))
+            }
             Statement::Let(name, value) => format!("const u32 v{name} = {};", self.cuda_expression(value)),
             Statement::Product { high, low, factors: [a, b] } => {
                 format!("const u64 p{low} = (u64){a} * {b}; const u32 v{low} = p{low}, v{high} = p{low} >> 32;")
@@ -80,5 +89,19 @@ impl Kernel {
             Statement::BreakIfZero(condition) => format!("if (!{condition}) break;"),
             Statement::End => "}".into(),
         }
+    }
+}
+
+fn real(math: Math, is_double: bool, [a, b, c, d]: [Operand; 4]) -> String {
+    let kind = if is_double { "double" } else { "float" };
+    match math {
+        Math::Constant(value) => format!("({kind}){value:e}"),
+        Math::Sqrt => format!("sqrt({a})"),
+        Math::IfLess => format!("{a} < {b} ? {c} : {d}"),
+        Math::OfWords if is_double => format!("__hiloint2double({a}, {b})"),
+        Math::OfWords => format!("__uint_as_float({a})"),
+        Math::OfSigned => format!("({kind})(int){a}"),
+        Math::Round => format!("(u32)__{kind}2int_rn({a})"),
+        _ => format!("{a} {} {b}", math.sign().unwrap_or_default()),
     }
 }

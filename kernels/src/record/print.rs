@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use super::Kernel;
 use super::tape::{Condition, Operand, Statement};
-use crate::Op;
+use crate::{Math, Op};
 
 impl Display for Operand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -36,6 +36,14 @@ impl Display for Op {
             Self::Shl => "<<",
             Self::Shr => ">>",
         })
+    }
+}
+
+impl Math {
+    /// If it is an operator.
+    pub(super) fn sign(self) -> Option<char> {
+        let signs = [(Self::Add, '+'), (Self::Sub, '-'), (Self::Mul, '*'), (Self::Div, '/')];
+        signs.into_iter().find_map(|(math, sign)| (math == self).then_some(sign))
     }
 }
 

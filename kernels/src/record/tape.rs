@@ -1,6 +1,6 @@
 //! A recorded kernel: a flat list of statements in which each value is assigned once.
 
-use crate::Op;
+use crate::{Math, Op};
 
 /// How many words a launch can pass to a kernel.
 pub const MAX_ARGUMENTS: usize = 8;
@@ -70,6 +70,14 @@ pub(super) enum Expression {
     LoadFixed(Element),
     /// An atomic change, which gives the word as it was before.
     Fetch(Atomic, Element, Operand),
+    /// A real number in double precision or not, or one rounded to a word.
+    Real(Math, bool, [Operand; 4]),
+    /// The high word of such a number, or the low.
+    RealWord {
+        of: Operand,
+        is_double: bool,
+        is_high: bool,
+    },
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -6,7 +6,7 @@
 use super::Recorder;
 use super::tape::{Condition, Expression, Operand, Statement};
 use crate::word::operators;
-use crate::{Op, Scalar, Word};
+use crate::{Floats, Math, Op, Scalar, Word};
 use Operand::Constant;
 
 /// A word that each thread of a kernel will compute.
@@ -111,5 +111,21 @@ impl Word for Value<'_> {
             || variables.iter().zip(step(current())).for_each(|(variable, next)| variable.set(next)),
         );
         current()
+    }
+}
+
+/// A real is one name, which both words of its pair hold.
+impl Floats for Value<'_> {
+    fn calculate(math: Math, is_double: bool, operands: [[Self; 2]; 4]) -> [Self; 2] {
+        let ([high, low], k) = (operands[0], operands[0][0].recorder);
+        let taken = match math {
+            Math::Words => {
+                return [true, !is_double]
+                    .map(|is_high| k.define(Expression::RealWord { of: high.operand, is_double, is_high }, false));
+            }
+            Math::OfWords => [high, low, low, low],
+            _ => operands.map(|pair| pair[0]),
+        };
+        [k.define(Expression::Real(math, is_double, taken.map(|value| value.operand)), false); 2]
     }
 }

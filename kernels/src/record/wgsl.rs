@@ -1,7 +1,8 @@
 //! Prints a kernel as WGSL.
 
-use super::tape::{Element, Expression, Statement};
+use super::tape::{Element, Expression, Operand, Statement};
 use super::{Kernel, MAX_ARGUMENTS};
+use crate::Math;
 
 /// The optional features of an adapter that a shader may use. They change its speed, never its results.
 #[derive(Debug, Clone, Copy, Default)]
@@ -41,9 +42,11 @@ impl Kernel {
         }
         let product = if features.int64 { PRODUCT_BY_INT64 } else { PRODUCT_BY_HALVES };
         let lane = if features.subgroups { ", @builtin(subgroup_invocation_id) lane: u32" } else { "" };
+        let is_double = |statement: &Statement| matches!(statement, Statement::Let(_, Expression::Real(_, true, _)));
+        let extension = if self.statements.iter().any(is_double) { "enable wgpu_f64;\n" } else { "" };
         let body = self.body(|statement| self.wgsl_statement(statement, features));
         format!(
-            "{arrays}{product}@compute @workgroup_size({group_size})\n\
+            "{extension}{arrays}{product}@compute @workgroup_size({group_size})\n\
              fn {name}(@builtin(local_invocation_id) thread: vec3<u32>, @builtin(workgroup_id) group: vec3<u32>{lane}) {{\n\
              {body}}}\n"
         )
@@ -68,6 +71,11 @@ impl Kernel {
             }
             Expression::Load(from) | Expression::LoadFixed(from) => element(from),
             Expression::Fetch(change, to, value) => format!("atomic{change:?}(&{}, {value})", element(to)),
+            Expression::Real(math, is_double, operands) => real(math, is_double, operands),
+            Expression::RealWord { of, is_double: false, .. } => format!("bitcast<u32>({of})"),
+            Expression::RealWord { of, is_high, .. } => {
+                format!("u32(bitcast<u64>({of}) >> {}u)", 32 * u32::from(is_high))
+            }
         }
     }
 
@@ -99,4 +107,18 @@ impl Kernel {
 
 fn element(Element { array, index, offset }: Element) -> String {
     format!("a{array}[{index} + {offset}u]")
+}
+
+fn real(math: Math, is_double: bool, [a, b, c, d]: [Operand; 4]) -> String {
+    match math {
+        Math::Constant(value) if is_double => format!("{value:e}lf"),
+        Math::Constant(value) => format!("{:e}f", value as f32),
+        Math::Sqrt => format!("sqrt({a})"),
+        Math::IfLess => format!("select({d}, {c}, ({a} < {b}))"),
+        Math::OfWords if is_double => format!("bitcast<f64>((u64({a}) << 32u) | u64({b}))"),
+        Math::OfWords => format!("bitcast<f32>({a})"),
+        Math::OfSigned => format!("f{}(bitcast<i32>({a}))", if is_double { 64 } else { 32 }),
+        Math::Round => format!("bitcast<u32>(i32(round({a})))"),
+        _ => format!("{a} {} {b}", math.sign().unwrap_or_default()),
+    }
 }

@@ -17,6 +17,7 @@ mod polynomial;
 mod seeding;
 mod sequence;
 mod skip;
+mod wait;
 
 pub use algorithms::Algorithm;
 pub use philox::{Moment, OPENING_BLOCKS, Purpose, Seed, Stream, philox};
@@ -24,6 +25,8 @@ pub use polynomial::shortest_recurrence;
 pub use seeding::Seeding;
 pub use sequence::Sequence;
 pub use skip::Skip;
+pub use wait::TICKS;
+pub(crate) use wait::{LONGEST_WAIT, STRETCHES, WAIT_TABLES, wait};
 pub(crate) use {bank::Bank, bank::Till, deal::Deal, deal::Starts, gpu::Store, gpu::Tap, philox::ROUNDS};
 
 use crate::{Error, Result, Word};
@@ -55,8 +58,8 @@ impl Rng {
 
     /// Refuses a generator that is not.
     pub fn check_counted(self) -> Result<()> {
-        let why = "exact draws its numbers out of order, so it takes only a counter-based generator; \
-                   use --rng philox with distinct seeding, or another --scheme, such as sequential";
+        let why = "this case draws its numbers out of order, so it takes only a counter-based generator; \
+                   use --rng philox with distinct seeding, or a --scheme that `spincheck list` does not exclude";
         if self.is_counted() { Ok(()) } else { Err(Error::Input(why.into())) }
     }
 

@@ -1,9 +1,9 @@
 //! Counting the sites of each sample. Words are added up bit by bit, and told apart only at the end.
 
 use super::cell::{Cell, Memory};
-use super::{Around, Bonds};
-use crate::Word;
+use super::{Around, Bonds, Layout};
 use crate::rule::at_least;
+use crate::{Floats, Real, Word};
 
 /// The binary digits of a counter.
 const DIGITS: usize = 12;
@@ -26,9 +26,20 @@ pub mod tally {
         7 + nearest + next * (bonds.shells()[0] + 1)
     }
 
+    /// The first of two: the cosine and the sine of the longest wave along z, summed over the spins that differ from
+    /// those of the next replica. They are signed, in units of 1/[`wave_scale`].
+    pub fn wave(bonds: super::Bonds) -> usize {
+        pulled(bonds, bonds.shells()) + 1
+    }
+
+    /// For systems of so many sites.
+    pub fn wave_scale(sites: f64) -> f64 {
+        2f64.powi(31) / sites.max(256.0)
+    }
+
     /// How many there are.
     pub fn count(bonds: super::Bonds) -> usize {
-        pulled(bonds, bonds.shells()) + 1
+        wave(bonds) + 2
     }
 }
 
@@ -94,6 +105,37 @@ pub(super) fn total<W: Word>(digits: &[W], mask: W) -> W {
     total
 }
 
+/// What the spins of one layer of a cell add to [`tally::wave`], in each block along z.
+pub(super) struct Wave<W>([(u32, [W; 2]); 32], usize);
+
+impl<W: Floats> Wave<W> {
+    /// Of the lower layer of the cell at a place, or of its upper one.
+    #[inline(always)]
+    pub fn new(layout: &Layout, place: W, layer: u32) -> Self {
+        let (depth, folds) = (layout.size[2], layout.folds[2]);
+        let scale = tally::wave_scale(layout.size.iter().copied().map(f64::from).product());
+        let (mut blocks, z) = ([(0, [place; 2]); 32], Cell::new(layout, place).gaps[2][0] * 2 + layer);
+        for (block, found) in (0..folds).zip(&mut blocks) {
+            let [cos, sin] =
+                Real::<W, false>::cos_sin((z + block * (depth / folds)) * (u32::MAX / depth).wrapping_add(1));
+            *found =
+                (u32::MAX >> (32 - 32 / folds) << (block * 32 / folds), [(cos * scale).round(), (sin * scale).round()]);
+        }
+        Self(blocks, folds as usize)
+    }
+
+    /// As [`total`], with each bit weighted.
+    #[inline(always)]
+    pub fn totals(&self, digits: &[W], mask: W) -> [W; 2] {
+        let mut totals = [mask.splat(0); 2];
+        for &(block, [cos, sin]) in &self.0[..self.1] {
+            let count = total(digits, mask & block);
+            totals = [totals[0] + count * cos, totals[1] + count * sin];
+        }
+        totals
+    }
+}
+
 impl Census {
     pub fn tallies(self, bonds: Bonds) -> usize {
         if self == Self::Whole { tally::count(bonds) } else { 3 }
@@ -126,6 +168,8 @@ impl Census {
         if cell.layout.replicas > 1 {
             let (twin, twin_pulls) = cell.look(memories[1], colour, row, signs);
             counters[tally::APART[0]].add((site ^ twin) & live);
+            // These two count the cell's layers, which a `Wave` turns into the tallies.
+            counters[tally::wave(bonds) + row / 2].add((site ^ twin) & live);
             for bond in (1..nearest).step_by(2) {
                 counters[tally::APART[1]].add((site ^ twin ^ pulls[bond] ^ twin_pulls[bond]) & live);
             }

@@ -6,9 +6,9 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::cell::{Cell, Memory};
-use super::census::{Census, Counter, MAX_CELLS, total};
+use super::census::{Census, Counter, MAX_CELLS, Wave, tally, total};
 use super::layout::{Layout, Link, MAX_BONDS};
-use super::{Around, Dynamics, Initial, Order, SpinRule, Traversal, couplings};
+use super::{Around, Dynamics, Initial, Order, Snapshot, SpinRule, Traversal, couplings};
 use crate::backend::{Cpu, Lanes, MAX_LANES, Task};
 use crate::rng::{Bank, Moment, Purpose, Starts, Till};
 use crate::{Result, Scalar};
@@ -162,11 +162,10 @@ impl Task for Count<'_> {
                 census.add(&cell, windows, (colour, row, &signs), live, &mut counters);
             }
             added += 1;
-            // The counters go on as long as each lane stays in its group.
-            if added < MAX_CELLS
-                && place + lanes < places.end
-                && place / layout.cells == (place + 2 * lanes - 1) / layout.cells
-            {
+            // The counters go on as long as each lane stays in its group, and those of layers in its layer.
+            let stays = |span: u32| place + lanes < places.end && place / span == (place + 2 * lanes - 1) / span;
+            let (goes_on, wave) = (added < MAX_CELLS && stays(layout.cells), tally::wave(layout.bonds));
+            if goes_on && (tallies < wave || layout.replicas == 1 || stays(layout.stride(2))) {
                 continue;
             }
             let mut starts = [0; MAX_LANES];
@@ -174,17 +173,29 @@ impl Task for Count<'_> {
                 *start =
                     ((place + lane).min(places.end - 1) / layout.cells - places.start / layout.cells) * layout.weave;
             }
-            for (tally, counter) in counters.iter_mut().enumerate() {
+            for (tally, counter) in counters.iter_mut().enumerate().skip(if goes_on { wave } else { 0 }) {
                 let digits = counter.finish();
+                let weights = if tally < wave || digits.is_empty() {
+                    None
+                } else {
+                    Some(Wave::new(layout, zero.ramp(place), (tally - wave) as u32))
+                };
                 for sample in (0..layout.weave).filter(|_| !digits.is_empty()) {
-                    let totals = total(digits, zero + (layout.first_sample() << sample));
-                    (0..W::COUNT).for_each(|lane| {
-                        sums[(starts[lane] + sample) as usize * tallies + tally] += totals.lane(lane).0
-                    });
+                    let mask = zero + (layout.first_sample() << sample);
+                    let (totals, tallied) = match &weights {
+                        Some(weights) => (weights.totals(digits, mask), wave..wave + 2),
+                        None => ([total(digits, mask); 2], tally..tally + 1),
+                    };
+                    for (totals, tally) in totals.iter().zip(tallied) {
+                        for (lane, start) in starts.iter().enumerate().take(W::COUNT) {
+                            let sum = &mut sums[(start + sample) as usize * tallies + tally];
+                            *sum = sum.wrapping_add(totals.lane(lane).0);
+                        }
+                    }
                 }
                 *counter = Counter::new(zero);
             }
-            added = 0;
+            added *= u32::from(goes_on);
         }
     }
 }
@@ -264,7 +275,7 @@ impl<R: SpinRule> State<R> {
         };
         let mut sums = vec![0; (layout.sheets * layout.groups) as usize * width];
         for (first, part) in (0..layout.sheets * pieces).into_par_iter().map(of_piece).collect::<Vec<_>>() {
-            sums[first..].iter_mut().zip(part).for_each(|(sum, part)| *sum += part);
+            sums[first..].iter_mut().zip(part).for_each(|(sum, part): (&mut u32, _)| *sum = sum.wrapping_add(part));
         }
         sums
     }
@@ -353,7 +364,8 @@ impl<R: SpinRule> Traversal for OnCpu<R> {
         Ok(std::mem::take(&mut self.log))
     }
 
-    fn download(&mut self) -> Result<Vec<Vec<u32>>> {
-        Ok(self.state.colours.iter().map(|words| words[MARGIN..words.len() - MARGIN].into()).collect())
+    fn snapshot(&mut self) -> Result<Snapshot> {
+        let colours: Vec<_> = self.state.colours.iter().map(|words| &words[MARGIN..words.len() - MARGIN]).collect();
+        Ok(self.state.dynamics.spec.snapshot(&colours))
     }
 }

@@ -25,7 +25,7 @@ pub enum Bonds {
 
 impl Bonds {
     /// Bond 2k + 1 leads along step k, and bond 2k back.
-    pub(super) fn steps(self) -> &'static [[i32; 3]] {
+    pub(crate) fn steps(self) -> &'static [[i32; 3]] {
         match self {
             Self::Cubic => &[[1, 0, 0], [0, 1, 0], [0, 0, 1]],
             Self::Diagonal => &[[1, 0, 0], [0, 1, 0], [1, 1, 0], [1, -1, 0]],
@@ -108,7 +108,7 @@ fn folds(bonds: Bonds, size: [u32; 3], weave: u32) -> Option<[u32; 3]> {
 impl Layout {
     /// Without a `weave`, it is the largest of those that take the fewest words.
     pub fn new(bonds: Bonds, edges: &[u32], [samples, replicas, rungs]: [u32; 3], weave: Option<u32>) -> Result<Self> {
-        Bits::check_size(edges, bonds.cell()[0])?;
+        Bits::check_edges(edges, bonds.cell()[0], bonds.cell()[0])?;
         let size = [0, 1, 2].map(|axis| edges.get(axis).copied().unwrap_or(1));
         let possible =
             || [32, 16, 8, 4, 2, 1].into_iter().filter_map(|weave| Some((weave, folds(bonds, size, weave)?)));

@@ -10,26 +10,22 @@ mod couplings;
 mod cpu;
 mod gpu;
 mod layout;
+mod running;
 mod tempering;
-
-use std::ops::Range;
 
 use rayon::prelude::*;
 
 pub use census::tally;
 pub use couplings::Signs;
 pub use layout::{Bonds, Layout, MAX_BONDS};
+pub use running::{Counts, Snapshot, Spins};
 pub use tempering::Tempering;
+pub(crate) use {running::LOG_WORDS, running::Roster, running::Traversal, tempering::Ladder};
 
-use crate::backend::{Cpu, Engine, MAX_LANES};
-use crate::lattice::MAX_SWEEPS;
+use crate::backend::{Engine, MAX_LANES};
 use crate::rng::{Deal, Moment, Purpose, Rng};
 use crate::rule::{BLOCKS_PER_BUNDLE, Masks, Proposal, Thresholds};
-use crate::{Bits, Error, Result, Scalar, Word};
-use tempering::Ladder;
-
-/// Measurements gather on the device up to so many words before they are read.
-const LOG_WORDS: usize = 1 << 22;
+use crate::{Bits, Result, Scalar, Word};
 
 /// A word for each bond of a site.
 pub type Around<W> = [W; MAX_BONDS];
@@ -100,78 +96,21 @@ struct Initial {
     couplings: Option<Vec<u32>>,
 }
 
-/// A backend's loops and memory.
-trait Traversal {
-    fn sweep(&mut self, times: Range<u32>) -> Result<()>;
-
-    /// One round of swaps at a time, of the pairs that begin at the rung `parity`.
-    fn swap(&mut self, time: u32, parity: u32) -> Result<()>;
-
-    /// Adds to the log the counts of every system, and then the first two planes of the ladder's books.
-    fn survey(&mut self) -> Result<()>;
-
-    /// Waits for the device, and takes the log.
-    fn drain(&mut self) -> Result<Vec<u32>>;
-
-    fn download(&mut self) -> Result<Vec<Vec<u32>>>;
-}
-
-/// The words that one survey adds to the log.
-fn survey_words(spec: &Spec) -> usize {
-    let Spec { layout, tempering, .. } = spec;
-    (layout.sheets * layout.samples()) as usize * (tally::count(layout.bonds) + if tempering.is_some() { 2 } else { 0 })
-}
-
-/// The running systems of one case.
-pub struct Spins {
-    spec: Spec,
-    bytes: f64,
-    time: u32,
-    host: Cpu,
-    traversal: Box<dyn Traversal>,
-}
-
-/// What was counted at one time.
-pub struct Counts<'a> {
-    spec: &'a Spec,
-    time: u32,
-    words: &'a [u32],
-}
-
-impl Counts<'_> {
-    fn system(&self, [rung, replica, sample]: [u32; 3]) -> usize {
-        ((rung * self.spec.layout.replicas + replica) * self.spec.layout.samples() + sample) as usize
+impl Spec {
+    fn roster(&self) -> Roster {
+        let Layout { replicas, sheets, bonds, .. } = self.layout;
+        let (samples, tempering) = (self.layout.samples(), self.tempering.clone());
+        Roster { samples, replicas, rungs: sheets / replicas, counts: tally::count(bonds), tempering }
     }
 
-    /// Each [`tally`] of a rung's replica of a sample.
-    pub fn of(&self, system: [u32; 3]) -> &[u32] {
-        let tallies = tally::count(self.spec.layout.bonds);
-        &self.words[self.system(system) * tallies..][..tallies]
-    }
-
-    /// The share of its swaps with the next rung up that were accepted so far, and the round trips along its ladder.
-    pub fn swaps(&self, [rung, replica, sample]: [u32; 3]) -> Option<[f64; 2]> {
-        let (layout, Tempering { every, betas, .. }) = (&self.spec.layout, self.spec.tempering.as_ref()?);
-        let systems = (layout.sheets * layout.samples()) as usize;
-        let (books, rounds) = (&self.words[systems * tally::count(layout.bonds)..], self.time.div_ceil(*every));
-        let tried = if rung as usize + 1 < betas.len() { (rounds + 1 - rung % 2) / 2 } else { 0 };
-        let (swaps, trips) =
-            (books[self.system([rung, replica, sample])], books[systems + self.system([0, replica, sample])]);
-        Some([f64::from(swaps) / f64::from(tried), trips.into()])
-    }
-}
-
-/// A copy of all the systems.
-pub struct Snapshot {
-    layout: Layout,
-    colours: Vec<Vec<u32>>,
-}
-
-impl Snapshot {
-    /// One spin of a rung's replica of a sample.
-    pub fn is_down(&self, [rung, replica, sample]: [u32; 3], site: [u32; 3]) -> bool {
-        let (colour, word, bit) = self.layout.locate(rung * self.layout.replicas + replica, sample, site);
-        self.colours[colour][word] >> bit & 1 == 1
+    /// From the words of each colour.
+    fn snapshot(&self, colours: &[impl std::borrow::Borrow<[u32]>]) -> Snapshot {
+        let layout = self.layout.clone();
+        let locate = move |_: &[u32], [rung, replica, sample]: [u32; 3], site| {
+            let (colour, word, bit) = layout.locate(rung * layout.replicas + replica, sample, site);
+            (colour * 4 * layout.plane() as usize + word, bit)
+        };
+        Snapshot { words: colours.concat(), holders: Vec::new(), locate: Box::new(locate) }
     }
 }
 
@@ -188,8 +127,8 @@ fn initial_words(spec: &Spec, colour: usize) -> Vec<u32> {
 }
 
 impl Spins {
-    /// Allocates the systems and sets their initial state. Only a cubic lattice takes `signs`.
-    pub fn start<R: SpinRule>(rule: R, spec: Spec, signs: Option<Signs>, engine: Engine) -> Result<Self> {
+    /// Allocates bit-sliced systems, and sets their initial state. Only a cubic lattice takes `signs`.
+    pub fn of_slices<R: SpinRule>(rule: R, spec: Spec, signs: Option<Signs>, engine: Engine) -> Result<Self> {
         let (layout, host) = (&spec.layout, engine.host()?);
         let deal =
             Deal::new(spec.rng, (layout.plane() as usize / MAX_LANES) as u64, MAX_LANES as u32, BLOCKS_PER_BUNDLE)?;
@@ -221,69 +160,6 @@ impl Spins {
             Engine::Cpu(cpu) => Box::new(cpu::OnCpu::start(dynamics, initial, starts, cpu)),
             Engine::Gpu(gpu) => Box::new(gpu::OnGpu::start(dynamics, initial, starts, gpu)?),
         };
-        Ok(Self { spec, bytes, time: 0, host, traversal })
-    }
-
-    /// The memory that the state takes.
-    pub fn bytes(&self) -> f64 {
-        self.bytes
-    }
-
-    /// The sweeps done.
-    pub fn time(&self) -> u64 {
-        self.time.into()
-    }
-
-    fn launch_to(&mut self, time: u64) -> Result<()> {
-        let end = u32::try_from(time).ok().filter(|&end| end >= self.time);
-        let end = end.ok_or_else(|| {
-            Error::Input(format!("times must ascend, up to {MAX_SWEEPS} sweeps; {time} follows {}", self.time))
-        })?;
-        while self.time < end {
-            let every = self.spec.tempering.as_ref().map(|tempering| tempering.every);
-            let due = every
-                .and_then(|every| self.time.checked_next_multiple_of(every)?.checked_add(1))
-                .filter(|&due| due <= end);
-            self.traversal.sweep(self.time..due.unwrap_or(end))?;
-            due.zip(every).map_or(Ok(()), |(due, every)| self.traversal.swap(due, (due - 1) / every % 2))?;
-            self.time = due.unwrap_or(end);
-        }
-        Ok(())
-    }
-
-    /// Runs to a time, and returns when the device has finished.
-    pub fn go_to(&mut self, time: u64) -> Result<()> {
-        self.launch_to(time)?;
-        self.traversal.drain().map(drop)
-    }
-
-    /// Runs to each of the ascending `times`, and counts there.
-    pub fn observe(&mut self, times: &[u64], visit: &mut dyn FnMut(u64, &Counts)) -> Result<()> {
-        let words = survey_words(&self.spec);
-        for times in times.chunks((LOG_WORDS / words).max(1)) {
-            times.iter().try_for_each(|&time| self.launch_to(time).and_then(|()| self.traversal.survey()))?;
-            let log = self.traversal.drain()?;
-            times
-                .iter()
-                .zip(log.chunks(words))
-                .for_each(|(&time, words)| visit(time, &Counts { spec: &self.spec, time: time as u32, words }));
-        }
-        Ok(())
-    }
-
-    /// A copy of all the systems.
-    pub fn snapshot(&mut self) -> Result<Snapshot> {
-        Ok(Snapshot { layout: self.spec.layout.clone(), colours: self.traversal.download()? })
-    }
-
-    /// A digest of them.
-    pub fn state_hash(&mut self) -> Result<u64> {
-        let words = self.traversal.download()?.concat();
-        let size = [32 * MAX_LANES as u32, (words.len() / MAX_LANES) as u32];
-        let fill = |into: &mut [u32]| {
-            into[..words.len()].copy_from_slice(&words);
-            Ok(())
-        };
-        Ok(Bits::gather(&size, 1, &self.host, fill)?.hash())
+        Ok(Self::new(spec.roster(), bytes, host, traversal))
     }
 }

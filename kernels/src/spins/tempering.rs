@@ -47,7 +47,7 @@ impl Tempering {
 ///
 /// Its *books* have a plane of a word a system for the swaps with the next rung up, the round trips, and the label of
 /// the walker. Then come the pairs' coefficients.
-pub(super) struct Ladder {
+pub(crate) struct Ladder {
     rungs: u32,
     replicas: u32,
     samples: u32,

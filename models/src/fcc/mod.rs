@@ -68,6 +68,7 @@ static ABOUT: About = About {
         schemes::TWO_LAYER_IN_3D,
         schemes::LOST_HALO,
     ],
+    holes: &[("--scheme checkerboard", "a hop changes two sites, and reads the neighbours of both")],
     observables: &measure::OBSERVABLES,
     field: Field::Kinds(measure::KINDS),
     random_start: Some(("start", "random")),

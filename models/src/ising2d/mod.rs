@@ -16,6 +16,7 @@ use spincheck_kernels::rule::Rule;
 
 use crate::schemes::{self, Scheme};
 use crate::sites::Systems;
+use crate::spins::{Family, about};
 use crate::{
     About, Domain, Ensemble, Enumerated, Enumeration, Equilibrium, Estimator, Facts, Field, Key, Model, Params, Setup,
     Study,
@@ -35,6 +36,10 @@ static ABOUT: About = About {
         Key { name: "h", summary: "field", domain: Domain::Real { default: 0.0, min: -1e6, max: 1e6 } },
         Key { name: "rule", summary: "update rule", domain: Domain::Choice(&["metropolis", "heat-bath"]) },
         Key { name: "start", summary: "initial state", domain: Domain::Choice(&["hot", "cold"]) },
+        about::dimension(2),
+        about::LADDER,
+        about::SWAP_EVERY,
+        about::SWAPS,
     ],
     schemes: &[
         schemes::CHECKERBOARD,
@@ -46,11 +51,18 @@ static ABOUT: About = About {
         schemes::ALL_AT_ONCE,
         schemes::STALE_HALO,
     ],
+    holes: &[
+        ("--scheme two-colours", "without diagonal bonds, that is checkerboard"),
+        (
+            "stale-halo or --rng, with dim or temperatures",
+            "those cases have no slabs, and draw their numbers by address",
+        ),
+    ],
     observables: measure::OBSERVABLES,
     field: Field::Spins,
     random_start: Some(("start", "hot")),
     equilibrium_checks: &["energy", "specific-heat", "local-field"],
-    kinetic_checks: &["relaxation", "spin-autocorrelation", "seam"],
+    kinetic_checks: &["relaxation", "spin-autocorrelation", "seam", "chain-decay"],
     is_enumerable: true,
     power_laws: &[],
 };
@@ -61,6 +73,9 @@ impl Model for Ising2d {
     }
 
     fn configure(&self, size: &[u32], runs: u32, params: &Params, scheme: Option<&str>) -> Result<Box<dyn Setup>> {
+        if params.wholes("dim") != [2] || !params.reals("temperatures").is_empty() {
+            return Family(&ABOUT, [0; 2]).configure(size, runs, params, scheme);
+        }
         let size = schemes::square(size)?;
         let physics = Physics {
             size,
@@ -156,6 +171,10 @@ impl Setup for Case {
 
     fn studies(&self, _: &[&str], _: Option<u64>) -> Result<Vec<Study>> {
         Ok(kinetics::studies(self.systems))
+    }
+
+    fn objection(&self, check: &str, _: bool) -> Option<&'static str> {
+        (check == "chain-decay").then_some("it takes dim=1")
     }
 
     /// The planted faults of colour sweeps are held to the checkerboard that they pose as.

@@ -54,6 +54,7 @@ static ABOUT: About = About {
         schemes::DEAD_BORDER,
         schemes::TWO_LAYER,
     ],
+    holes: &[("temperatures", "a surface has no Boltzmann law to swap by")],
     observables: &surface::OBSERVABLES,
     field: Field::Heights,
     random_start: None,

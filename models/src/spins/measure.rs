@@ -1,17 +1,18 @@
-//! From the counts of each system to the moments of each unit of evidence, and what follows from their averages.
+//! From the reading of each system to the moments of each unit of evidence, and what follows from their averages.
 
-use spincheck_kernels::spins::tally;
+use strum::VariantArray;
 
-use super::physics::{Kind, Physics, reduced};
+use super::physics::{Kind, Physics, Spin};
+use super::reading::Reading;
 use crate::{Estimator, ROUND_TRIPS};
 
-/// The moments of a measurement, per spin and averaged over replicas. The local field f is h plus the neighbours' pull.
-#[derive(Clone, Copy)]
+/// The moments of a measurement, per spin and averaged over replicas. See [`Reading`].
+#[derive(Clone, Copy, VariantArray)]
 pub(super) enum Moment {
     Energy,
     Magnetisation,
-    /// The size of the order parameter: the magnetisation, the stripes' amplitude, or the overlap with the next replica.
     Order,
+    RowShifted,
     LinkOverlap,
     SwapRate,
     RoundTrips,
@@ -20,32 +21,23 @@ pub(super) enum Moment {
     EnergyProduct,
     Order2,
     Order4,
+    Wave2,
+    SelfLink,
     SpinTimesField,
-    FieldTanhField,
+    Response,
+    /// 1 for a state that can occur.
+    Soundness,
     /// The square of the difference between the first two replicas' energies, and that of its mean over 32 samples.
     Noise2,
     MeanNoise2,
+    /// The sample's exact mean energy, if it is known, times the energy and times itself.
+    EnergyTimesExact,
+    Exact2,
 }
 
 use Moment::*;
 
-const ALL: [Moment; 14] = [
-    Energy,
-    Magnetisation,
-    Order,
-    LinkOverlap,
-    SwapRate,
-    RoundTrips,
-    Energy2,
-    EnergyProduct,
-    Order2,
-    Order4,
-    SpinTimesField,
-    FieldTanhField,
-    Noise2,
-    MeanNoise2,
-];
-pub(super) const MOMENTS: usize = ALL.len();
+pub(super) const MOMENTS: usize = Moment::VARIANTS.len();
 const NODES: usize = 17;
 /// The samples that may share their random numbers.
 pub(super) const SHARERS: u32 = 32;
@@ -74,11 +66,12 @@ impl Meter {
             Some("energy"),
             Some("magnetisation"),
             order,
+            (physics.kind == Kind::Frustrated).then_some("row_shifted"),
             has_twins.then_some("link_overlap"),
             is_tempered.then_some("swap_rate"),
             is_tempered.then_some(ROUND_TRIPS),
         ];
-        let mut order = ALL.to_vec();
+        let mut order = Moment::VARIANTS.to_vec();
         order.sort_by_key(|&moment| names.get(moment as usize).copied().flatten().is_none());
         Self { physics, replicas, order, names: names.into_iter().flatten().collect() }
     }
@@ -90,7 +83,7 @@ impl Meter {
 
     /// The points of the overlap's distribution, from 0 to 1.
     pub fn nodes(&self) -> usize {
-        if self.replicas > 1 { NODES } else { 0 }
+        if self.replicas > 1 && self.physics.kind == Kind::Glass { NODES } else { 0 }
     }
 
     /// The density at those of some systems' overlaps. Each is shared between the two points beside it.
@@ -110,57 +103,41 @@ impl Meter {
         self.order.iter().map(move |&moment| moments[moment as usize])
     }
 
-    /// What each of the [`tally::pulled`] adds to the mean of f tanh βf, and that mean if no neighbour pulls downwards.
-    pub fn responses(&self, temperature: f64) -> (Vec<(usize, f64)>, f64) {
-        let (physics, bonds) = (&self.physics, self.physics.bonds());
-        let of = |near: usize, far: usize| {
-            let field = physics.support(bonds.shells(), [near, far]) + physics.field;
-            field * libm::tanh(reduced(field, temperature))
-        };
-        let rise = |near: usize, far: usize| of(near, far) - near.checked_sub(1).map_or(0.0, |fewer| of(fewer, far));
-        let term = |[near, far]: [usize; 2]| {
-            let step = rise(near, far) - far.checked_sub(1).map_or(0.0, |fewer| rise(near, fewer));
-            (tally::pulled(bonds, [near, far]), step / physics.sites())
-        };
-        let counts = (0..=bonds.shells()[1]).flat_map(|far| (0..=bonds.shells()[0]).map(move |near| [near, far]));
-        (counts.skip(1).map(term).collect(), of(0, 0))
-    }
-
-    /// Of one replica, with the energy of the next.
-    pub fn moments(&self, counts: &[u32], next_energy: f64, (responses, base): &(Vec<(usize, f64)>, f64)) -> Moments {
-        let (physics, share) = (&self.physics, |tally: usize| f64::from(counts[tally]) / self.physics.sites());
-        let (energy, magnetisation) = (physics.energy(counts), 1.0 - 2.0 * share(tally::DOWN));
-        let order = match physics.kind {
-            Kind::Ferromagnet => magnetisation.abs(),
-            Kind::Frustrated => {
-                let [odd_x, odd_y, both] = tally::DOWN_BY_PARITY.map(share);
-                let [across, along] = [odd_x, odd_y].map(|odd| 4.0 * (odd + both) - 2.0 * share(tally::DOWN));
-                (across * across + along * along).sqrt()
-            }
-            Kind::Glass => (1.0 - 2.0 * share(tally::APART[0])).abs(),
-        };
-        ALL.map(|moment| match moment {
+    /// Of one replica, with the energy of the next and the sample's exact one.
+    pub fn moments(&self, reading: &Reading, next_energy: f64, exact: f64) -> Moments {
+        let &Reading { energy, magnetisation, order, .. } = reading;
+        std::array::from_fn(|moment| match Moment::VARIANTS[moment] {
             Energy => energy,
             Magnetisation => magnetisation,
             Order => order,
-            LinkOverlap => 1.0 - 2.0 * share(tally::APART[1]) / 3.0,
+            RowShifted => reading.row_shifted,
+            LinkOverlap => reading.link_overlap,
             Energy2 => energy * energy,
             EnergyProduct => energy * next_energy,
             Order2 => order.powi(2),
             Order4 => order.powi(4),
-            SpinTimesField => -2.0 * energy - physics.field * magnetisation,
-            FieldTanhField => {
-                base + responses.iter().map(|&(tally, step)| step * f64::from(counts[tally])).sum::<f64>()
-            }
+            Wave2 => reading.wave_square,
+            SelfLink => reading.self_link,
+            SpinTimesField => -2.0 * energy - self.physics.field * magnetisation,
+            Response => reading.response,
+            Soundness => reading.is_sound.into(),
+            EnergyTimesExact => energy * exact,
+            Exact2 => exact * exact,
             SwapRate | RoundTrips | Noise2 | MeanNoise2 => 0.0,
         })
     }
 
     pub fn plain(&self, name: &'static str, moment: Moment) -> Estimator {
-        let span = 2.0
-            * (self.physics.strengths.iter().map(|strength| 3.0 * strength.abs()).sum::<f64>()
-                + self.physics.field.abs());
+        let span = self.physics.strongest_field() + self.physics.field.abs();
         Estimator::plain(name, self.at(moment), if let Energy = moment { span } else { 2.0 })
+    }
+
+    /// Of the overlap, from its longest wave along the last axis (Palassini and Caracciolo, 1999).
+    fn correlation_length(&self) -> Estimator {
+        let ([whole, wave], edge) =
+            ([Order2, Wave2].map(|moment| self.at(moment)), self.physics.size[self.physics.size.len() - 1]);
+        let step = 2.0 * libm::sin(std::f64::consts::PI / f64::from(edge));
+        Estimator::derived("correlation_length", move |mean| (mean[whole] / mean[wave] - 1.0).sqrt() / step)
     }
 
     /// In a glass the thermal variance is that about each sample's own mean, which takes two replicas.
@@ -195,6 +172,7 @@ impl Meter {
                 Estimator::derived("binder", move |mean| 1.0 - mean[fourth] / (3.0 * mean[second].powi(2))),
             ]);
         }
+        averages.extend((self.nodes() > 0 && self.physics.spin == Spin::Ising).then(|| self.correlation_length()));
         averages
     }
 }

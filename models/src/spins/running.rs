@@ -1,20 +1,34 @@
 //! The systems under way.
 
-use spincheck_kernels::spins::{Counts, Spins, tally};
+use std::cell::OnceCell;
+
+use spincheck_kernels::rng::Seed;
+use spincheck_kernels::spins::{Counts, Snapshot, Spins, tally};
 use spincheck_kernels::{Bits, Result};
 
-use super::Case;
+use super::case::{Case, Traversal};
+use super::heisenberg::Heisenberg;
 use super::measure::{MOMENTS, Moment, Moments, SHARERS};
+use super::physics::Spin;
+use super::reading::Reading;
+use super::truths::sample_energies;
 use crate::sites::Sites;
 use crate::{Ensemble, Rows, Watcher};
 
-/// Under colour sweeps.
+/// Under any traversal but that of rows.
 pub(super) struct Swept {
-    pub case: Case,
-    pub spins: Spins,
+    gauge: Gauge,
+    spins: Spins,
 }
 
-/// Under a scheme that picks sites.
+struct Gauge {
+    case: Case,
+    seed: Seed,
+    /// See [`sample_energies`].
+    exact: OnceCell<Vec<Vec<f64>>>,
+}
+
+/// In rows of bits.
 pub(super) struct Picked {
     pub case: Case,
     pub sites: Sites,
@@ -25,64 +39,95 @@ fn mean(rows: impl ExactSizeIterator<Item = Moments>) -> Moments {
     rows.fold([0.0; MOMENTS], |sum, row| std::array::from_fn(|at| sum[at] + row[at] / count))
 }
 
-/// Every ring of a lattice without frustration has an even number of unsatisfied bonds, and no count exceeds its sites.
-fn is_possible(case: &Case, counts: &[u32]) -> bool {
-    let (physics, sites) = (&case.meter.physics, case.meter.physics.sites());
-    let pulls: u64 = (1..=physics.bonds().shells()[0])
-        .map(|near| u64::from(counts[tally::pulled(physics.bonds(), [near, 0])]))
-        .sum();
-    let is_plain = physics.positive < 1.0
-        || counts[tally::UNSATISFIED[0]].is_multiple_of(2)
-            && pulls == physics.bonds().shells()[0] as u64 * u64::from(counts[tally::DOWN]);
-    is_plain && pulls.is_multiple_of(2) && f64::from(counts[tally::DOWN]) <= sites
-}
-
+/// Gives `visit` some rows, from the values that each site `adds`.
 fn spin_rows(
     size: &[u32],
     rows: std::ops::Range<u32>,
     visit: &mut dyn FnMut(&[i32]),
-    is_down: impl Fn([u32; 3]) -> bool,
+    add: impl Fn([u32; 3], &mut Vec<i32>),
 ) {
-    rows.for_each(|row| {
-        visit(
-            &(0..size[0]).map(|x| if is_down([x, row % size[1], row / size[1]]) { -1 } else { 1 }).collect::<Vec<_>>(),
-        )
-    });
+    let (height, mut values) = (size.get(1).copied().unwrap_or(1), Vec::new());
+    for row in rows {
+        values.clear();
+        (0..size[0]).for_each(|x| add([x, row % height, row / height], &mut values));
+        visit(&values);
+    }
 }
 
-impl Case {
+fn components(is_double: bool, words: &[u32]) -> Box<dyn Iterator<Item = f64> + '_> {
+    if is_double {
+        Box::new(Heisenberg::<true>::components(words))
+    } else {
+        Box::new(Heisenberg::<false>::components(words))
+    }
+}
+
+impl Gauge {
+    /// Of each replica of each sample, at a rung.
+    fn readings(&self, counts: &Counts, rung: u32) -> Vec<([u32; 3], Reading)> {
+        let (physics, [samples, replicas, _]) = (self.case.physics(), self.case.crowd());
+        let (responses, unit) = (physics.responses(physics.temperatures[rung as usize]), physics.unit());
+        let read = |system| match self.case.traversal {
+            Traversal::Magnets => (system, physics.summed(counts.of(system), unit)),
+            _ => (system, physics.counted(counts.of(system), &responses)),
+        };
+        (0..samples).flat_map(|sample| (0..replicas).map(move |replica| [rung, replica, sample])).map(read).collect()
+    }
+
     /// The moments of each unit, rung after rung.
     fn measure(&self, counts: &Counts) -> Vec<f64> {
-        let (meter, mut values) = (&self.meter, Vec::new());
-        for (rung, &temperature) in (0..).zip(&meter.physics.temperatures) {
-            let responses = meter.responses(temperature);
-            let energy =
-                |replica: u32, sample| meter.physics.energy(counts.of([rung, replica % meter.replicas, sample]));
-            let of_system = |system @ [_, replica, sample]: [u32; 3]| {
-                let mut moments = meter.moments(counts.of(system), energy(replica + 1, sample), &responses);
+        let (meter, [samples, replicas, rungs], mut values) = (&self.case.meter, self.case.crowd(), Vec::new());
+        let (exact, replicas) =
+            (self.exact.get_or_init(|| sample_energies(&meter.physics, self.seed, samples)), replicas as usize);
+        for rung in 0..rungs {
+            let readings = self.readings(counts, rung);
+            let of_system = |(at, (system, reading)): (usize, &([u32; 3], Reading))| {
+                let next = readings[at / replicas * replicas + (at + 1) % replicas].1.energy;
+                let mut moments =
+                    meter.moments(reading, next, exact.get(at / replicas).map_or(0.0, |exact| exact[rung as usize]));
                 [moments[Moment::SwapRate as usize], moments[Moment::RoundTrips as usize]] =
-                    counts.swaps(system).unwrap_or_default();
+                    counts.swaps(*system).unwrap_or_default();
                 moments
             };
-            let systems = (0..self.all_samples())
-                .flat_map(|sample| (0..meter.replicas).map(move |replica| [rung, replica, sample]));
-            let (mut systems, replicas) = (systems.map(of_system).collect::<Vec<_>>(), meter.replicas as usize);
-            for sharers in systems.chunks_mut(SHARERS as usize * replicas).filter(|_| replicas > 1) {
-                let noise =
-                    |sample: &[Moments]| sample[0][Moment::Energy as usize] - sample[1][Moment::Energy as usize];
-                let common = sharers.chunks(replicas).map(noise).sum::<f64>() * replicas as f64 / sharers.len() as f64;
-                for sample in sharers.chunks_mut(replicas) {
-                    let squares = [noise(sample).powi(2), common * common];
-                    sample.iter_mut().for_each(|moments| {
-                        [moments[Moment::Noise2 as usize], moments[Moment::MeanNoise2 as usize]] = squares
-                    });
-                }
-            }
-            for unit in systems.chunks(self.unit() as usize * replicas) {
+            let mut systems: Vec<_> = readings.iter().enumerate().map(of_system).collect();
+            systems
+                .chunks_mut(SHARERS as usize * replicas)
+                .filter(|_| replicas > 1)
+                .for_each(|sharers| add_noise(sharers, replicas));
+            for unit in systems.chunks(self.case.unit() as usize * replicas) {
                 values.extend(meter.arranged(mean(unit.iter().copied())).chain(meter.distribution(unit)));
             }
         }
         values
+    }
+
+    /// Of the first replica at the lowest temperature.
+    fn add_spin(&self, snapshot: &Snapshot, unit: u32, site: [u32; 3], values: &mut Vec<i32>) {
+        let (words, bit) = snapshot.spin([0, 0, unit * self.case.unit()], site);
+        match self.case.physics().spin {
+            Spin::Ising => values.push(1 - 2 * (words[0] >> bit & 1) as i32),
+            Spin::Vector { is_double } => {
+                values.extend(components(is_double, words).take(3).map(|value| (value as f32).to_bits().cast_signed()));
+            }
+        }
+    }
+}
+
+/// Fills in the thermal noise of some samples that may share their random numbers.
+fn add_noise(sharers: &mut [Moments], replicas: usize) {
+    let noise = |sample: &[Moments]| sample[0][Moment::Energy as usize] - sample[1][Moment::Energy as usize];
+    let common = sharers.chunks(replicas).map(noise).sum::<f64>() * replicas as f64 / sharers.len() as f64;
+    for sample in sharers.chunks_mut(replicas) {
+        let squares = [noise(sample).powi(2), common * common];
+        sample
+            .iter_mut()
+            .for_each(|moments| [moments[Moment::Noise2 as usize], moments[Moment::MeanNoise2 as usize]] = squares);
+    }
+}
+
+impl Swept {
+    pub fn new(case: Case, spins: Spins, seed: Seed) -> Self {
+        Self { gauge: Gauge { case, seed, exact: OnceCell::new() }, spins }
     }
 }
 
@@ -95,19 +140,18 @@ impl Ensemble for Swept {
         self.spins.time() as f64
     }
 
-    /// The sites are those of the first replica at the lowest temperature.
     fn watch(&mut self, times: &[u64], shown: &[u64], visit: Watcher) -> Result<()> {
-        let (Self { case, spins }, is_shown) = (self, |time: &u64| shown.binary_search(time).is_ok());
+        let (Self { gauge, spins }, is_shown) = (self, |time: &u64| shown.binary_search(time).is_ok());
         for batch in times.split_inclusive(is_shown) {
             let mut last = None;
             spins.observe(batch, &mut |time, counts| match is_shown(&time) {
-                true => last = Some((time, case.measure(counts))),
-                false => visit(time, &case.measure(counts), None),
+                true => last = Some((time, gauge.measure(counts))),
+                false => visit(time, &gauge.measure(counts), None),
             })?;
             if let Some((time, values)) = last {
-                let (snapshot, size) = (spins.snapshot()?, &case.meter.physics.size);
+                let (snapshot, size) = (spins.snapshot()?, &gauge.case.physics().size);
                 let rows: Rows = &|unit, rows, visit| {
-                    spin_rows(size, rows, visit, |site| snapshot.is_down([0, 0, unit * case.unit()], site))
+                    spin_rows(size, rows, visit, |site, values| gauge.add_spin(&snapshot, unit, site, values))
                 };
                 visit(time, &values, Some(rows));
             }
@@ -120,14 +164,16 @@ impl Ensemble for Swept {
         self.spins.state_hash()
     }
 
+    fn components(&mut self) -> Result<Vec<f64>> {
+        let Spin::Vector { is_double } = self.gauge.case.physics().spin else { return Ok(Vec::new()) };
+        Ok(components(is_double, &self.spins.snapshot()?.words).collect())
+    }
+
     fn is_sound(&mut self) -> Result<bool> {
-        let (Self { case, spins }, mut is_sound) = (self, true);
-        let rungs = case.meter.physics.temperatures.len() as u32;
+        let (Self { gauge, spins }, mut is_sound) = (self, true);
         spins.observe(&[spins.time()], &mut |_, counts| {
-            let sheets = (0..rungs).flat_map(|rung| (0..case.meter.replicas).map(move |replica| (rung, replica)));
-            is_sound = sheets
-                .flat_map(|(rung, replica)| (0..case.all_samples()).map(move |sample| [rung, replica, sample]))
-                .all(|system| is_possible(case, counts.of(system)));
+            is_sound =
+                (0..gauge.case.crowd()[2]).flat_map(|rung| gauge.readings(counts, rung)).all(|found| found.1.is_sound);
         })?;
         Ok(is_sound)
     }
@@ -142,14 +188,16 @@ impl Ensemble for Swept {
 }
 
 impl Picked {
-    /// Each run's counts, with the bonds along all axes added up.
-    fn counts(&mut self, time: u64) -> Result<Vec<Vec<u32>>> {
+    /// Of each run. The bonds along the three axes were counted apart.
+    fn readings(&mut self, time: u64) -> Result<Vec<Reading>> {
+        let physics = self.case.physics();
+        let responses = physics.responses(physics.temperatures[0]);
         let of_run = |counts: &[u64]| {
             let mut counts: Vec<_> = counts.iter().map(|&count| count as u32).collect();
             counts[tally::UNSATISFIED[0]] += counts[3] + counts[4];
-            counts
+            physics.counted(&counts, &responses)
         };
-        Ok(self.sites.tally(&[time])?.chunks(tally::count(self.case.meter.physics.bonds())).map(of_run).collect())
+        Ok(self.sites.tally(&[time])?.chunks(tally::wave(physics.bonds())).map(of_run).collect())
     }
 }
 
@@ -164,20 +212,20 @@ impl Ensemble for Picked {
 
     fn watch(&mut self, times: &[u64], shown: &[u64], visit: Watcher) -> Result<()> {
         let meter = self.case.meter.clone();
-        let (responses, size) = (meter.responses(meter.physics.temperatures[0]), &meter.physics.size);
         for &time in times {
-            let values: Vec<_> = self
-                .counts(time)?
-                .iter()
-                .flat_map(|counts| meter.arranged(meter.moments(counts, 0.0, &responses)))
-                .collect();
+            let values: Vec<_> =
+                self.readings(time)?.iter().flat_map(|found| meter.arranged(meter.moments(found, 0.0, 0.0))).collect();
             if shown.binary_search(&time).is_err() {
                 visit(time, &values, None);
                 continue;
             }
             self.sites.snapshots(&[time], &mut |_, bits: &Bits| {
-                let rows: Rows =
-                    &|run, rows, visit| spin_rows(size, rows, visit, |[x, y, z]| bits.get(run, z * size[1] + y, x));
+                let size = &meter.physics.size;
+                let rows: Rows = &|run, rows, visit| {
+                    spin_rows(size, rows, visit, |[x, y, z], values| {
+                        values.push(1 - 2 * i32::from(bits.get(run, z * size[1] + y, x)))
+                    });
+                };
                 visit(time, &values, Some(rows));
             })?;
         }
@@ -189,7 +237,7 @@ impl Ensemble for Picked {
     }
 
     fn is_sound(&mut self) -> Result<bool> {
-        Ok(self.counts(self.sites.open_time())?.iter().all(|counts| is_possible(&self.case, counts)))
+        Ok(self.readings(self.sites.open_time())?.iter().all(|found| found.is_sound))
     }
 
     fn parts(&self) -> u32 {

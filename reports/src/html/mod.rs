@@ -15,7 +15,9 @@ use askama::Template;
 
 use crate::numbers::digits;
 use crate::tables::{self, Table, grouped};
-use crate::{Record, Timing, audits as audited, comparison as compared, gates, generators, overview, tradeoff};
+use crate::{
+    Record, Timing, audits as audited, comparison as compared, gates, generators, glasses, overview, tradeoff,
+};
 use plot::Chart;
 
 struct Section {
@@ -152,6 +154,7 @@ fn sections(record: &Record) -> io::Result<Vec<Section>> {
         section("Calibration", "", vec![], vec![tables::calibrations(record)]),
         section("Forecast", "", vec![], vec![tables::forecasts(record)]),
         section("Speed", speed, charts::speed(record)?, tables::timings(record)),
+        section("Spin glasses", glasses::NOTE, vec![], glasses::tables(record)),
         section(
             "Temperatures",
             "Time averages, with standard errors.",

@@ -7,7 +7,16 @@ use crate::tables::grouped;
 use crate::temperatures::{Scan, crossing, family, number, scans};
 use crate::{Curve, Estimate, Record};
 
-const AVERAGES: [&str; 6] = ["abs_magnetisation", "stripe", "abs_overlap", "binder", "susceptibility", "specific_heat"];
+const AVERAGES: [&str; 8] = [
+    "abs_magnetisation",
+    "stripe",
+    "row_shifted",
+    "abs_overlap",
+    "correlation_length",
+    "binder",
+    "susceptibility",
+    "specific_heat",
+];
 
 fn chart(title: String, [x_label, y_label]: [&str; 2], lines: Vec<Line>) -> Option<io::Result<Chart>> {
     let plot = Plot { title, x_label: x_label.into(), y_label: y_label.into(), lines };

@@ -281,6 +281,8 @@ pub struct Model {
     pub summary: String,
     pub keys: Vec<Entry>,
     pub schemes: Vec<Entry>,
+    /// The cells of the matrix that it does not have, each with the reason.
+    pub holes: Vec<Entry>,
     pub observables: Vec<String>,
     pub checks: Vec<String>,
 }

@@ -78,4 +78,6 @@ pub struct Proof {
     pub state_hash: String,
     /// The reference's.
     pub reference_hash: String,
+    /// Of a real state, whose hashes may differ: the share of its numbers that are not within the model's tolerance.
+    pub strays: Option<f64>,
 }

@@ -65,7 +65,11 @@ impl Reference {
         {
             return Err(Error::Input("the models are periodic, so a box with walls needs --against".into()));
         }
-        if case.systems() > case.runs.into() {
+        if lattice.is_some() && matches!(case.model.about().field, Field::Vectors) {
+            return Err(Error::Input(
+                "a snapshot has one value a site, and this model has three; give a time series".into(),
+            ));
+        } else if case.systems() > case.runs.into() {
             return Err(Error::Input(
                 "a reference has one system in a run; leave out temperatures, and set samples and replicas to 1".into(),
             ));

@@ -11,6 +11,9 @@ use crate::record::WgslFeatures;
 use crate::{Error, Result};
 use queue::Queue;
 
+/// Doubles reach memory as 64-bit integers.
+const DOUBLES: Features = Features::SHADER_F64.union(Features::SHADER_INT64);
+
 pub(super) fn devices() -> Result<Vec<Device>> {
     let descriptor = wgpu::InstanceDescriptor {
         backends: wgpu::Backends::PRIMARY,
@@ -47,6 +50,7 @@ impl Adapter {
             driver: format!("{:?}, {} {}", info.backend, info.driver, info.driver_info).trim().into(),
             software: info.device_type == DeviceType::Cpu,
             memory: self.memory(),
+            has_doubles: self.0.features().contains(DOUBLES),
             handle: Handle::Wgpu(self),
         }
     }
@@ -72,7 +76,7 @@ impl Adapter {
         let (required_features, required_limits) = if portable {
             (Features::empty(), wgpu::Limits::downlevel_defaults())
         } else {
-            (self.0.features() & (Features::SHADER_INT64 | Features::SUBGROUP), self.0.limits())
+            (self.0.features() & (DOUBLES | Features::SUBGROUP), self.0.limits())
         };
         let features = WgslFeatures {
             int64: required_features.contains(Features::SHADER_INT64),
@@ -83,6 +87,7 @@ impl Adapter {
             buffer_words: required_limits.max_storage_buffer_binding_size.min(required_limits.max_buffer_size) / 4,
             shared_words: required_limits.max_compute_workgroup_storage_size / 4,
             group_size,
+            has_doubles: required_features.contains(DOUBLES),
         };
         let descriptor = wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
         let (device, queue) = pollster::block_on(self.0.request_device(&descriptor)).map_err(failure)?;

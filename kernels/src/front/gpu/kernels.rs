@@ -2,9 +2,9 @@
 
 use crate::front::FUSED;
 use crate::front::layer::{Quad, Shape};
-use crate::front::wait::STRETCHES;
 use crate::record::{Atomic, Kernel, Value};
 use crate::rng::Moment;
+use crate::rng::STRETCHES;
 use crate::{Divisor, Result, Word};
 
 pub(super) const GROUP_SIZE: u32 = 128;

@@ -9,10 +9,10 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use super::layer::Shape;
-use super::wait::TABLES;
 use super::{FUSED, Layers};
 use crate::backend::{Buffer, Gpu, Launch, MAX_GROUPS, Program};
 use crate::rng::Rng;
+use crate::rng::WAIT_TABLES;
 use crate::{Bits, Error, Result};
 use kernels::{GROUP_SIZE, Job};
 
@@ -61,8 +61,8 @@ impl OnGpu {
             Ok(Slab { first_row: edge(slab), rows, times: [gpu.allocate(words)?, gpu.allocate(words)?] })
         };
         let slabs = (0..count).map(slab).collect::<Result<_>>()?;
-        let (table, extremes) = (gpu.allocate(TABLES.as_flattened().len())?, gpu.allocate(2)?);
-        gpu.write(table, TABLES.as_flattened())?;
+        let (table, extremes) = (gpu.allocate(WAIT_TABLES.as_flattened().len())?, gpu.allocate(2)?);
+        gpu.write(table, WAIT_TABLES.as_flattened())?;
         Ok(Self {
             shape,
             runs,

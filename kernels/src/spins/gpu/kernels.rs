@@ -4,7 +4,7 @@ use crate::record::{Array, Atomic, Kernel, Recorder, Value};
 use crate::rng::{Moment, Purpose, ROUNDS, Tap};
 use crate::rule::{Odds, Thresholds};
 use crate::spins::cell::{Cell, Memory};
-use crate::spins::census::{Census, Counter, total};
+use crate::spins::census::{Census, Counter, Wave, tally, total};
 use crate::spins::layout::{Layout, Link};
 use crate::spins::tempering::Ladder;
 use crate::spins::{Around, Dynamics, SpinRule, couplings};
@@ -168,16 +168,24 @@ pub(super) fn count(layout: &Layout, census: Census, has_couplings: bool) -> Rec
                 }
             }
             let digits: Vec<_> = counters.iter_mut().map(Counter::finish).collect();
+            let (plain, layers) = digits.split_at(tallies.min(tally::wave(layout.bonds)));
+            let layers = (0..).zip(layers).filter(|(_, digits)| !digits.is_empty());
+            let waves: Vec<_> = layers.map(|(layer, digits)| (Wave::new(layout, member, layer), digits)).collect();
             k.for_range(k.constant(0), k.constant(layout.weave), 1, |sample| {
                 let (index, mask) = (
                     start + (number * layout.weave + sample) * tallies as u32,
                     k.constant(layout.first_sample()) << sample,
                 );
-                for (tally, digits) in (0..).zip(&digits).filter(|(_, digits)| !digits.is_empty()) {
-                    if is_large {
-                        sums.group_add(index, tally, total(digits, mask))
-                    } else {
-                        sums.atomic(Atomic::Add, index, tally, total(digits, mask))
+                let wave = waves
+                    .iter()
+                    .map(|(wave, digits)| wave.totals(digits, mask))
+                    .reduce(|a, b| [a[0] + b[0], a[1] + b[1]]);
+                let totals = plain.iter().map(|digits| (!digits.is_empty()).then(|| total(digits, mask)));
+                for (tally, total) in (0..).zip(totals.chain(wave.into_iter().flatten().map(Some))) {
+                    match total {
+                        Some(total) if is_large => sums.group_add(index, tally, total),
+                        Some(total) => sums.atomic(Atomic::Add, index, tally, total),
+                        None => {}
                     }
                 }
             });

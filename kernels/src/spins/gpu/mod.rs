@@ -5,7 +5,7 @@ mod kernels;
 use std::ops::Range;
 
 use super::census::Census;
-use super::{Dynamics, Initial, LOG_WORDS, Order, Spec, SpinRule, Traversal, survey_words};
+use super::{Dynamics, Initial, LOG_WORDS, Order, Snapshot, Spec, SpinRule, Traversal};
 use crate::Result;
 use crate::backend::{Buffer, Gpu, Launch, MAX_GROUPS, pieces};
 use crate::rng::{Starts, Store};
@@ -135,7 +135,7 @@ impl Traversal for OnGpu {
     }
 
     fn survey(&mut self) -> Result<()> {
-        let (gpu, words) = (&mut *self.gpu, survey_words(&self.spec));
+        let (gpu, words) = (&mut *self.gpu, self.spec.roster().survey_words());
         let (count, log) = match &mut self.survey {
             Some(survey) => survey,
             none => {
@@ -163,7 +163,8 @@ impl Traversal for OnGpu {
         }
     }
 
-    fn download(&mut self) -> Result<Vec<Vec<u32>>> {
-        self.colours.iter().map(|&colour| self.gpu.read(colour, 4 * self.spec.layout.plane() as usize)).collect()
+    fn snapshot(&mut self) -> Result<Snapshot> {
+        let colours = self.colours.iter().map(|&colour| self.gpu.read(colour, 4 * self.spec.layout.plane() as usize));
+        Ok(self.spec.snapshot(&colours.collect::<Result<Vec<_>>>()?))
     }
 }

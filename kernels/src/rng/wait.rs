@@ -9,10 +9,10 @@ use std::sync::LazyLock;
 use crate::{Scalar, Word};
 
 /// The ticks in a mean wait.
-pub(super) const TICKS: u32 = 1 << 18;
+pub const TICKS: u32 = 1 << 18;
 /// No wait is longer: 32 ln 2.
-pub(super) const LONGEST: u32 = 23 * TICKS;
-pub(super) const STRETCHES: usize = 32;
+pub(crate) const LONGEST_WAIT: u32 = 23 * TICKS;
+pub(crate) const STRETCHES: usize = 32;
 
 /// The bits below a tick that the sum is worked out to.
 const GUARD_BITS: u32 = 8;
@@ -20,7 +20,7 @@ const ONE: f64 = (TICKS << GUARD_BITS) as f64;
 
 /// Each stretch's shape, which is its slope and its curvature in 16 bits each; and its start, which makes it right
 /// on average.
-pub(super) static TABLES: LazyLock<[[u32; STRETCHES]; 2]> = LazyLock::new(|| {
+pub(crate) static WAIT_TABLES: LazyLock<[[u32; STRETCHES]; 2]> = LazyLock::new(|| {
     let edge = |stretch: usize| 1.0 + stretch as f64 / STRETCHES as f64;
     let shapes: [u32; STRETCHES] = std::array::from_fn(|stretch| {
         // Taylor's series about the middle, with its cubic term replaced by the nearest line.
@@ -43,9 +43,9 @@ fn rise<W: Word>(shape: W, fraction: W) -> W {
     (((shape >> 16) - (((shape & 0xFFFF) * fraction) >> 21)) * fraction) >> 11
 }
 
-/// A wait, in ticks. `entry` reads one of the [`TABLES`].
+/// A wait, in ticks. `entry` reads one of the [`WAIT_TABLES`].
 #[inline(always)]
-pub(super) fn wait<W: Word>(random: W, entry: impl Fn(usize, W) -> W) -> W {
+pub(crate) fn wait<W: Word>(random: W, entry: impl Fn(usize, W) -> W) -> W {
     const LN_2_FIXED: u32 = (LN_2 * ONE + 0.5) as u32;
     let zeros = (random | 1).leading_zeros();
     let normal = random << zeros;
@@ -59,7 +59,7 @@ mod tests {
     use super::*;
 
     fn ticks(random: u32) -> f64 {
-        wait(Scalar(random), |table, index| Scalar(TABLES[table][index.0 as usize])).0.into()
+        wait(Scalar(random), |table, index| Scalar(WAIT_TABLES[table][index.0 as usize])).0.into()
     }
 
     #[test]
@@ -80,6 +80,6 @@ mod tests {
     #[test]
     fn the_extreme_words_give_waits_within_bounds() {
         assert_eq!(ticks(u32::MAX), 0.0);
-        assert!([0, 1].iter().all(|&random| (22 * TICKS..LONGEST).contains(&(ticks(random) as u32))));
+        assert!([0, 1].iter().all(|&random| (22 * TICKS..LONGEST_WAIT).contains(&(ticks(random) as u32))));
     }
 }

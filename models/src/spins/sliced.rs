@@ -6,7 +6,7 @@ use spincheck_kernels::Word;
 use spincheck_kernels::rule::{Neighbours, Proposal, Rule, at_least};
 use spincheck_kernels::spins::{Around, SpinRule};
 
-use super::physics::{Physics, reduced};
+use super::physics::{Physics, Update, reduced};
 
 /// The rule for so many bonds of the first strength and of the second, with `MASKS + 1` classes.
 pub(super) struct Flip<const NEAR: usize, const FAR: usize, const MASKS: usize>(pub Physics);
@@ -29,7 +29,7 @@ impl<const NEAR: usize, const FAR: usize, const MASKS: usize> SpinRule for Flip<
             let cost =
                 2.0 * (physics.support([NEAR, FAR], against) + if is_down { -physics.field } else { physics.field });
             let weight = libm::exp(reduced(cost, temperature));
-            if physics.heat_bath { 1.0 / (1.0 + weight) } else { weight.recip().min(1.0) }
+            if physics.update == Update::HeatBath { 1.0 / (1.0 + weight) } else { weight.recip().min(1.0) }
         };
         physics
             .temperatures
