@@ -19,6 +19,7 @@ mod growth;
 mod hashes;
 mod kinetics;
 mod lattice;
+mod magnets;
 mod oracle;
 mod philox;
 mod physics;

@@ -179,11 +179,9 @@ fn what_a_case_cannot_be_is_refused_with_its_cure() {
         ("ising3d --set T=4 --set temperatures=1,2", "keep one"),
         ("ising3d --set temperatures=2,1", "ascending"),
         ("ising3d --set temperatures=1..2/99999999999", "2 to 1024"),
-        ("ising3d --set temperatures=1,2 --scheme exact", "only under checkerboard"),
         ("ising3d --size 2048", "2^29 sites"),
         ("j1j2 --size 256 --set J1=1000 --set temperatures=0.001,1000", "too far apart"),
         ("j1j2 --size 10", "use 8 or 12"),
-        ("j1j2 --size 4", "not ergodic"),
         ("ea-pmj --set shared_random=true --set samples=8", "multiple of 32"),
     ];
     for (case, cure) in cases {

@@ -69,6 +69,14 @@ pub(crate) fn crossing(small: &Scan, large: &Scan) -> Option<Measured> {
     Some(Measured { mean: Some(temperature - gap / slope), error: Some(error / slope.abs()) })
 }
 
+/// The last crossing, with its distance from the one before as one more error. Crossings close in as a high power of the
+/// size, so that is more than they have left to go.
+fn limit(scans: &[Scan]) -> Option<Measured> {
+    let [small, middle, large] = scans.last_chunk()?;
+    let (before, last) = (crossing(small, middle)?, crossing(middle, large)?);
+    Some(Measured { error: Some(last.error?.hypot(last.mean? - before.mean?)), ..last })
+}
+
 pub(crate) fn crossings(record: &Record) -> Table {
     let mut rows = Vec::new();
     for (title, scans) in scans(record) {
@@ -77,6 +85,7 @@ pub(crate) fn crossings(record: &Record) -> Table {
             vec![title.clone(), format!("{} and {}", pair[0].case.edges(), pair[1].case.edges()), found]
         };
         rows.extend(scans.windows(2).map(row));
+        rows.extend(limit(&scans).map(|found| vec![title.clone(), "in the limit".into(), measured(found)]));
     }
     Table::new("Crossings of the Binder ratio", &["case", "sizes", "T"], rows)
 }

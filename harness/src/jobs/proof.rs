@@ -145,3 +145,25 @@ pub fn exact_check(case: &Case, device: &Device, name: &str, holds: bool, reason
         ..Check::default()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use spincheck_kernels::rng::Seed;
+
+    use super::*;
+    use crate::plan::Plan;
+
+    #[test]
+    fn a_real_state_under_a_slightly_wrong_field_strays_from_its_reference() -> Result<()> {
+        let plan =
+            Plan::parse("[[bench]]\nmodel = 'heisenberg'\nsize = 8\nset = { rule = 'heat-bath', h = [0, 0.01] }")?;
+        let [right, wrong] =
+            [0, 1].map(|job| Case::resolve(plan.jobs[job].job.case().unwrap(), false, Seed(1)).unwrap());
+        let (reference, cpu) = (Reference::new(&right), &Backend::Cpu.devices()?[0]);
+        let mut trials = reference.trials()?;
+        assert_eq!(reference.check(cpu, 1)?.verdict, Verdict::Pass);
+        trials[0].case.params = wrong.params;
+        assert_eq!(Reference { case: &right, trials: Ok(trials).into() }.check(cpu, 1)?.verdict, Verdict::Biased);
+        Ok(())
+    }
+}

@@ -10,7 +10,7 @@ use super::physics::{Kind, Spin, Update, reduced};
 use crate::study::by_run;
 use crate::{Ensemble, Estimator, Quantity, Setup, Study, Value};
 
-const TIMES: [u64; 4] = [1, 2, 5, 10];
+const TIMES: [u64; 3] = [1, 2, 4];
 /// The longest that a chain is watched for.
 const CHAIN_TIME: f64 = 1000.0;
 const REFLECTIONS: u64 = 100;

@@ -10,6 +10,8 @@ use crate::{Error, Result};
 const UPDATES: f64 = (1u64 << 38) as f64;
 const SERIAL_UPDATES: f64 = (1u64 << 31) as f64;
 const DEFAULT_RUNS: f64 = 1024.0;
+/// However small the system, a step takes about a microsecond.
+const MAX_STEPS: u64 = 1 << 21;
 const MIN_MEASURED_STEPS: u64 = 3000;
 /// The most measurements of one run.
 const MEASUREMENTS: u64 = 512;
@@ -25,7 +27,7 @@ impl Schedule {
     pub fn new(spec: &CheckSpec, case: &Case, relaxation: u64) -> Result<(Self, u32)> {
         let allowance = if case.facts.serial { SERIAL_UPDATES } else { UPDATES };
         let steps_of_all_runs = allowance / (2.0 * case.facts.updates_per_step);
-        let affordable = ((2.0 * steps_of_all_runs / MIN_RUNS as f64) as u64).max(4);
+        let affordable = ((2.0 * steps_of_all_runs / MIN_RUNS as f64) as u64).clamp(4, MAX_STEPS);
         let discard = spec.discard.unwrap_or(relaxation.min(spec.until.unwrap_or(affordable) / 4));
         let until = spec.until.unwrap_or(discard + (3 * discard).max(MIN_MEASURED_STEPS.min(affordable * 3 / 4)));
         if until <= discard {
