@@ -205,6 +205,7 @@ fn order_and_what_is_left_of_a_start_are_never_biased() {
 fn fixed_origins_are_caught_with_no_hint() {
     let cases = [
         ("a.npy", "--model kpz --size 128 --scheme tiled:origin=fixed --until 200", "7|8"),
+        ("e.npy", "--model kpz --size 96 --scheme tiled:tile=8,origin=fixed,order=fixed --until 200", "3|4"),
         ("b.dump", "--model kpz --size 64 --scheme dead-border:origin=fixed --until 100", "31"),
         ("c.npy", "--model ising2d --size 64 --scheme dead-border:tile=16,origin=fixed --until 100", "15"),
         (

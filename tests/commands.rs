@@ -80,7 +80,8 @@ fn the_record_has_the_documented_fields_and_nothing_else_is_printed() {
     let series = &record["series"][0];
     let case = json!({ "model": "ising2d", "backend": "cpu", "scheme": "checkerboard", "size": [8, 6], "runs": 1,
         "threads": 1, "ranks": 1, "rng": "philox", "seeding": "distinct", "seed": 7, "trajectory": 2,
-        "params": { "T": 3.0, "h": 0.0, "rule": "metropolis", "start": "hot" } });
+        "params": { "T": 3.0, "h": 0.0, "rule": "metropolis", "start": "hot", "dim": 2.0, "temperatures": [],
+            "swap_every": 16.0, "swaps": "metropolis" } });
     case.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(&series["case"][key], value, "{key}"));
     assert_eq!(series["t"], json!([10, 20, 25]));
     assert_eq!(series["observables"]["energy"]["error"], json!([null, null, null]));

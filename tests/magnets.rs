@@ -145,7 +145,7 @@ fn picked_sites_keep_the_equilibrium_of_diagonal_bonds_and_of_each_sample() {
     for scheme in ["sequential", "exact", "tiled:tile=4"] {
         record(
             &format!(
-                "check --backend cpu --model j1j2 --size 4 --set T=3 --set h=1 --scheme {scheme} --runs 128 --check energy"
+                "check --backend cpu --model j1j2 --size 4 --set T=3 --set h=1 --scheme {scheme} --runs 512 --check energy"
             ),
             0,
         );
@@ -201,7 +201,10 @@ fn couplings_that_were_written_are_read_back_however_they_are_saved() {
         let saved = [
             format!("\u{feff}sample,i,j,J\r\n{}", rewritten(|[s, a, b, j]| format!("{s},{a},{b},{j}\r\n"))),
             rewritten(|[s, a, b, j]| format!("{};{};{};{j}\n\n", s + 7.0, a + 1.0, b + 1.0).replace('.', ",")),
-            format!("64 192\n{}", rewritten(|[s, a, b, j]| format!(" {s}\t{a}  {b} {j:E} # bond\n").replace('E', "D"))),
+            format!(
+                "64 64 192\n{}",
+                rewritten(|[s, a, b, j]| format!(" {s}\t{a}  {b} {j:E} # bond\n").replace('E', "D"))
+            ),
         ];
         for text in saved.iter().chain([&clean]) {
             desk.write("saved", text);
@@ -220,6 +223,7 @@ fn what_a_case_or_its_file_cannot_be_is_refused_with_its_cure() {
         ("far", "0 1 1\n1 3 1\n2 3 1\n3 0 1\n"),
         ("twice", "0 1 1\n1 0 1\n2 3 1\n3 0 1\n"),
         ("word", "0 1 1\n1 2 one\n"),
+        ("wide", "0 1 0.001\n1 2 0.001\n2 3 0.001\n3 0 1e6\n"),
         ("nan", "0 1 nan\n"),
         ("two", "0 0 1 1\n0 1 0 1\n1 0 1 1\n1 1 0 1\n"),
     ];
@@ -229,6 +233,7 @@ fn what_a_case_or_its_file_cannot_be_is_refused_with_its_cure() {
         (ring("far"), "1 and 3 are not neighbours"),
         (ring("twice"), "twice"),
         (ring("word"), "line 2: `one` is not a number"),
+        (ring("wide"), "five digits"),
         (ring("nan"), "lies within"),
         (ring("ring --set samples=2"), "leave out samples"),
         (ring("ring --write-couplings far"), "never overwritten"),
@@ -247,6 +252,27 @@ fn what_a_case_or_its_file_cannot_be_is_refused_with_its_cure() {
     for (case, cure) in cases {
         let outcome = finish(command(&format!("sim --model {case} --at 1")).current_dir(&desk.0));
         assert!(outcome.status == 2 && outcome.stderr.contains(cure), "{case}: {}", outcome.stderr);
+    }
+}
+
+/// The file's ring is as cold at T = 30 as one of unit couplings at 0.3.
+#[test]
+fn a_frozen_glass_is_neither_averaged_nor_called_biased() {
+    let desk = Desk::new();
+    desk.write("strong", "0 1 100\n1 2 -130\n2 3 50\n3 0 90\n");
+    let vectors = "heisenberg --size 4 --set couplings=gauss --set rule=heat-bath --set replicas=2";
+    for case in [&format!("{vectors} --set T=0.01"), "ea-gauss --set dim=1 --size 4 --set couplings=strong --set T=30"]
+    {
+        assert!(sim(&desk, &format!("{case} --discard 3000 --until 4000")).averages.is_empty(), "{case}");
+    }
+    for case in [
+        &format!("{vectors} --set T=0.003"),
+        "ea-gauss --set samples=2 --set temperatures=0.1,3 --set swap_every=100000",
+    ] {
+        record(
+            &format!("check --backend cpu --model {case} --runs 64 --discard 2500 --until 3000 --check link-overlap"),
+            3,
+        );
     }
 }
 

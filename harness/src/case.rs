@@ -152,6 +152,10 @@ impl Case {
             .filter_map(|crowd| crowd.rungs.first())
             .filter(|_| !self.is_rung)
             .map(|rung| rung.0.into());
+        let digests = self.params.iter().filter_map(|(key, value)| match value {
+            Value::Bonds(file) => Some((format!("{key}_digest"), Param::Text(format!("{:016x}", file.digest)))),
+            _ => None,
+        });
         reports::Case {
             untouched: untouched.chain(idle).collect(),
             model: self.model.about().name.into(),
@@ -172,7 +176,7 @@ impl Case {
             seeding: self.rng.seeding.to_string(),
             seed: self.rng.seed.0,
             trajectory: TRAJECTORY_VERSION,
-            params: self.params.iter().map(|(key, value)| (key.into(), param(value))).collect(),
+            params: self.params.iter().map(|(key, value)| (key.into(), param(value))).chain(digests).collect(),
         }
     }
 }

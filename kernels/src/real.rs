@@ -110,10 +110,10 @@ impl<W: Floats, const DOUBLE: bool> Real<W, DOUBLE> {
         self.if_less(self.splat(least), self.splat(least), self)
     }
 
-    /// A random word as a number between 0 and 1. It is never 0, and keeps its relative precision near that.
+    /// A random word as a number between 0 and 1. It is never either, and keeps its relative precision near 0.
     #[inline(always)]
     pub fn uniform(random: W) -> Self {
-        (Self::of_signed(random >> 1) + 0.5) * 2f64.powi(-31)
+        (Self::of_signed(random >> 1) + 0.5) * (2f64.powi(-31) - if DOUBLE { 0.0 } else { 2f64.powi(-55) })
     }
 
     /// The sum of so many powers of itself, times every `step`-th of some coefficients.
@@ -266,6 +266,14 @@ mod tests {
                 .chain([cos - angle.cos(), sin - angle.sin()])
         };
         (0..10_000).flat_map(errors).map(f64::abs).max_by(f64::total_cmp).unwrap()
+    }
+
+    #[test]
+    fn the_extreme_words_lie_strictly_between_0_and_1() {
+        for word in [0, u32::MAX].map(Scalar) {
+            let shares = [f64::from(Real::<_, false>::uniform(word)), Real::<_, true>::uniform(word).into()];
+            assert!(shares.iter().all(|&share| 0.0 < share && share < 1.0), "{shares:?}");
+        }
     }
 
     #[test]

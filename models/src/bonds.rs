@@ -15,6 +15,8 @@ pub struct BondFile {
     /// With the samples numbered from 0, in the order that they first appear.
     bonds: Vec<Bond>,
     pub(crate) samples: u32,
+    /// Tells it from another of the same name.
+    pub digest: u64,
     /// For the first size that was asked for.
     table: OnceLock<(Vec<u32>, Result<Arc<Table>>)>,
 }
@@ -24,7 +26,10 @@ pub struct BondFile {
 pub(crate) struct Table {
     sites: usize,
     couplings: Vec<[f64; 3]>,
+    /// The largest size, the root mean square, and the median of those that are not 0.
     pub strongest: f64,
+    pub scale: f64,
+    pub median: f64,
     pub has_only_signs: bool,
 }
 
@@ -54,7 +59,19 @@ impl BondFile {
             let next = numbers.len() as u32;
             *sample = *numbers.entry(*sample).or_insert(next);
         }
-        Self { name: name.into(), bonds, samples: numbers.len() as u32, table: OnceLock::new() }
+        let mix = |digest: u64, ([sample, a, b], coupling): &Bond| {
+            let words = [u64::from(*sample), u64::from(*a) << 32 | u64::from(*b), coupling.to_bits()];
+            words
+                .iter()
+                .fold(digest, |digest, word| (digest ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29))
+        };
+        Self {
+            name: name.into(),
+            digest: bonds.iter().fold(1, mix),
+            bonds,
+            samples: numbers.len() as u32,
+            table: OnceLock::new(),
+        }
     }
 
     /// It must have every bond of the lattice once. Its sites count from 0 or from 1.
@@ -71,7 +88,7 @@ impl BondFile {
         let (sites, found) = (size.iter().map(|&edge| edge as usize).product::<usize>(), self.bonds.len());
         if sites.checked_mul(size.len() * self.samples as usize) != Some(found) {
             return Err(format!(
-                "it has {found} bonds in {} samples, and this lattice has {} in each; check --size and dim, and list every \
+                "it has {found} bonds in {} samples, as the first of four columns names them, and this lattice has {} in each; check --size and dim, and list every \
                  bond once, with 0 for one that is absent",
                 self.samples,
                 sites * size.len()
@@ -94,12 +111,15 @@ impl BondFile {
             let (site, axis) = vacant.ok_or_else(|| format!("it has the bond of {a} and {b} twice"))?;
             couplings[site][axis] = coupling;
         }
-        let sizes = self.bonds.iter().map(|bond| bond.1.abs());
+        let mut sizes: Vec<_> = self.bonds.iter().map(|bond| bond.1.abs()).filter(|&size| size > 0.0).collect();
+        let middle = sizes.len().checked_sub(1).ok_or("all its couplings are 0")? / 2;
         Ok(Table {
             sites,
             couplings,
-            strongest: sizes.clone().fold(0.0, f64::max),
-            has_only_signs: sizes.into_iter().all(|size| size == 1.0),
+            strongest: sizes.iter().copied().fold(0.0, f64::max),
+            scale: (sizes.iter().map(|size| size * size).sum::<f64>() / sizes.len() as f64).sqrt(),
+            has_only_signs: sizes.len() == found && sizes.iter().all(|&size| size == 1.0),
+            median: *sizes.select_nth_unstable_by(middle, f64::total_cmp).1,
         })
     }
 }

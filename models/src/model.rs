@@ -120,7 +120,9 @@ pub trait Ensemble {
     fn is_sound(&mut self) -> Result<bool>;
 
     /// The pieces that each system was cut into.
-    fn parts(&self) -> u32;
+    fn parts(&self) -> u32 {
+        1
+    }
 
     /// The memory that the state takes.
     fn bytes(&self) -> f64;

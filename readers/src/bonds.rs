@@ -39,7 +39,10 @@ pub fn bonds(file: impl Read + Seek) -> io::Result<Vec<([u32; 3], f64)>> {
     let (mut lines, mut bonds, mut width) = (Lines::new(Input::new(file)?)?, Vec::new(), None);
     while let Some(line) = lines.next()? {
         let found = numbers(line);
-        if found.as_ref().map_or(width.is_none(), |found| found.is_empty() || width.is_none() && found.len() < 3) {
+        // Counts, such as the edges or the shape of a matrix, join no two sites.
+        let is_header =
+            found.as_ref().map_or(true, |found| found.len() < 3 || matches!(found[..], [a, b, _] if a == b));
+        if found.as_ref().is_ok_and(Vec::is_empty) || is_header && width.is_none() {
             continue;
         }
         let found = found.map_err(|cause| lines.fault(cause))?;

@@ -9,7 +9,7 @@ use spincheck_kernels::ceiling::Generator;
 use spincheck_models::Ensemble;
 use spincheck_reports::{Estimate, Phases, Record, Timing, Verdict};
 
-use super::proof::exact_check;
+use super::proof::broken_invariants;
 use super::{PROOF_SECONDS, Reference, clocked, meters};
 use crate::case::Case;
 use crate::{Result, stats};
@@ -93,8 +93,7 @@ impl Bench {
         let watts =
             if self.budget < POWER_TIME { None } else { meters::watts(device, || ensemble.advance(steps as u64))? };
         if !ensemble.is_sound()? {
-            let reason = "after timing, a run is in a state that cannot occur".into();
-            record.checks.push(exact_check(case, device, "invariants", false, reason));
+            record.checks.push(broken_invariants(case, device));
             return Ok(());
         }
         let (seconds, updates) = (stats::median(&timed.per_step()), case.updates_per_step());

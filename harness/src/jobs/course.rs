@@ -8,10 +8,12 @@ use super::power_laws::PowerLawFits;
 use super::time_averages::TimeAverages;
 use crate::Result;
 use crate::case::Case;
-use crate::stats::{FEWEST_POOLED, Runs, mean_and_error};
+use crate::stats::{FEWEST_POOLED, MIN_RUNS, Runs, mean_and_error};
 
 /// The errors from which a glass is taken to drift.
 const DRIFTING: f64 = 3.5;
+/// The same for its distance from what is exact in equilibrium.
+const ASTRAY: f64 = 4.5;
 const ROUNDING: f64 = 1e-9;
 
 pub struct Course {
@@ -57,6 +59,11 @@ impl Course {
     fn objection(&self, known: &Equilibrium) -> Option<String> {
         let (all, late, moments) =
             (self.averages.as_ref()?.by_run(), self.late.as_ref()?.by_run(), self.case.facts.moments);
+        let units = Runs::new(moments, &all);
+        let missed = known.truths.iter().filter(|truth| !truth.bracketed && units.len() >= MIN_RUNS).find(|truth| {
+            let found = units.jackknife(&truth.estimator.formula);
+            (found.mean - truth.exact).abs() > ASTRAY * found.error + truth.resolution * truth.exact.abs()
+        });
         let drifts = Runs::new(moments, &late.iter().zip(all).map(|(late, all)| late - all).collect::<Vec<_>>());
         let drifting = known.witnesses.iter().filter(|_| drifts.len() >= FEWEST_POOLED).find(|witness| {
             let drift = drifts.jackknife(&witness.formula);
@@ -72,15 +79,19 @@ impl Course {
         if let Some(witness) = drifting {
             Some(format!("{} still drifts; give a longer --discard", witness.name))
         } else if trips.is_some_and(|trips| trips < self.case.rungs().len() as f64) {
-            Some("not every system has been up the ladder and back; give more temperatures, or more time".into())
-        } else if known.relaxation >= self.case.facts.last_step {
             Some(
-                "that may take longer than any run; give temperatures that reach 1.3 or more, or a smaller --size"
+                "its ladders have had fewer round trips than they have rungs; give more temperatures, or more time"
                     .into(),
             )
+        } else if known.relaxation >= self.case.facts.last_step {
+            Some(
+                "that may take longer than any run; give temperatures that reach 1.3 J or more, or a smaller --size"
+                    .into(),
+            )
+        } else if self.discard? < known.relaxation {
+            Some(format!("that may take until t = {}; give that as --discard", known.relaxation))
         } else {
-            (self.discard? < known.relaxation)
-                .then(|| format!("that may take until t = {}; give that as --discard", known.relaxation))
+            missed.map(|truth| format!("it misses {}; give a longer --discard", truth.source))
         }
     }
 

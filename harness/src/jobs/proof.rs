@@ -133,6 +133,11 @@ impl<'a> Reference<'a> {
     }
 }
 
+/// What a case gets in place of its figures, if it is not [sound](spincheck_models::Ensemble::is_sound).
+pub fn broken_invariants(case: &Case, device: &Device) -> Check {
+    exact_check(case, device, "invariants", false, "at the end, a run is in a state that cannot occur".into())
+}
+
 /// A check that either holds or does not.
 pub fn exact_check(case: &Case, device: &Device, name: &str, holds: bool, reason: String) -> Check {
     let effect = f64::from(u8::from(!holds));

@@ -9,6 +9,7 @@ use spincheck_reports::{Record, Series};
 use super::course::Course;
 use super::dump::Dump;
 use super::output::check_vacant;
+use super::proof::broken_invariants;
 use super::{couplings, hex, reachable, slices};
 use crate::case::Case;
 use crate::plan::{MAX_TIMES, SimSpec};
@@ -89,6 +90,11 @@ impl Sim {
             file.iter_mut().zip(rows).for_each(|(file, rows)| file.add(time, rows));
         })?;
         let state_hash = hex(ensemble.state_hash(self.times[last])?);
+        // Roundings may lead a real state astray.
+        if case.facts.agreement.is_some() && !ensemble.is_sound()? {
+            record.checks.push(broken_invariants(case, device));
+            courses.clear();
+        }
         for course in courses {
             let series = course.finish(device, &mut record.warnings)?;
             record.series.push(Series {

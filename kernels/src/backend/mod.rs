@@ -2,7 +2,6 @@
 //!
 //! The CUDA and Vulkan libraries are looked for at run time, so one binary starts on any machine.
 
-mod common;
 mod cpu;
 mod cuda;
 mod gpu;
@@ -10,13 +9,14 @@ mod lanes;
 pub mod nvrtc;
 #[cfg(target_arch = "x86_64")]
 mod permute;
+mod shared;
 mod wgpu;
 
-pub(crate) use common::Common;
 pub use cpu::{Cpu, host_memory};
 pub(crate) use gpu::pieces;
 pub use gpu::{Buffer, Gpu, Launch, Limits, MAX_GROUPS, Program};
 pub use lanes::{InstructionSet, Lanes, MAX_LANES, Task};
+pub(crate) use shared::Shared;
 
 use crate::{Error, Result};
 

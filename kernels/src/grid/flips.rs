@@ -3,7 +3,7 @@
 use super::Dynamics;
 use super::gpu::{Staged, rows};
 use super::moves::{Moves, Outcome, Tables, Target};
-use super::shape::{Shape, wrapped};
+use super::shape::Shape;
 use crate::backend::Limits;
 use crate::rule::{Neighbours, Odds, Rule, Thresholds};
 use crate::{Result, Word};
@@ -60,13 +60,11 @@ impl<const D: usize, R: Rule<D>> Moves<D> for Flips<R> {
         random: W,
         _: &(impl Tables<W> + ?Sized),
     ) -> Pick<W, D> {
-        let (row, x, width) = (shape.row(system, &site), site[0], shape.size[0]);
-        let (word, before, after) = (row + (x >> 5), wrapped(x + (width - 1), width), wrapped(x + 1, width));
-        let (mut around, mut parity) = ([[row + (before >> 5), row + (after >> 5)]; D], x);
-        for axis in 1..D {
-            (around[axis], parity) = (shape.across(word, axis, site[axis]), parity ^ site[axis]);
+        let ((word, around, places), mut parity) = (shape.neighbourhood(system, site, 5), site[0]);
+        for &coordinate in &site[1..] {
+            parity = parity ^ coordinate;
         }
-        Pick { word, bits: (x & 31) | ((before & 31) << 8) | ((after & 31) << 16) | (parity << 24), around, random }
+        Pick { word, bits: places | (parity << 24), around, random }
     }
 
     #[inline(always)]

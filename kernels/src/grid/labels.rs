@@ -6,7 +6,7 @@
 use super::Dynamics;
 use super::gpu::Staged;
 use super::moves::{Moves, Outcome, Tables, Target};
-use super::shape::{Shape, wrapped};
+use super::shape::Shape;
 use crate::backend::Limits;
 use crate::rng::{Moment, Purpose, Seed};
 use crate::rule::Neighbours;
@@ -115,14 +115,9 @@ impl<const D: usize, R: Relabel<D>> Moves<D> for Labels<R> {
         random: W,
         _: &(impl Tables<W> + ?Sized),
     ) -> Pick<W, D> {
-        let (row, x, width) = (shape.row(system, &site), site[0], shape.size[0]);
-        let (word, before, after) = (row + (x >> 3), wrapped(x + (width - 1), width), wrapped(x + 1, width));
-        let mut around = [[row + (before >> 3), row + (after >> 3)]; D];
-        for axis in 1..D {
-            around[axis] = shape.across(word, axis, site[axis]);
-        }
+        let (word, around, places) = shape.neighbourhood(system, site, 3);
         let (change, random) = random.mul_wide(random.splat(R::STATES.next_power_of_two() - 1));
-        Pick { word, places: (x & 7) | ((before & 7) << 8) | ((after & 7) << 16), around, change: change + 1, random }
+        Pick { word, places, around, change: change + 1, random }
     }
 
     #[inline(always)]

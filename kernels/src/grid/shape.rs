@@ -1,6 +1,7 @@
 //! Where sites lie in memory: a word holds a *brick* of them, and bricks follow each other with x running fastest.
 
 use super::Stencil;
+use crate::rule::Neighbours;
 use crate::{Divisor, Word};
 
 #[derive(Clone)]
@@ -73,6 +74,19 @@ impl<const D: usize> Shape<D> {
             word = word + (coordinate >> self.brick[axis].ilog2()) * self.strides[axis];
         }
         word
+    }
+
+    /// In bricks that lie along rows: a site's word, its neighbours' words, and a byte each for its place in its word and
+    /// those of its two neighbours along x. A word holds 2 to the power `shift` sites.
+    #[inline(always)]
+    pub fn neighbourhood<W: Word>(&self, system: W, site: [W; D], shift: u32) -> (W, Neighbours<W, D>, W) {
+        let (row, x, width, last) = (self.row(system, &site), site[0], self.size[0], (1 << shift) - 1);
+        let (word, before, after) = (row + (x >> shift), wrapped(x + (width - 1), width), wrapped(x + 1, width));
+        let mut around = [[row + (before >> shift), row + (after >> shift)]; D];
+        for axis in 1..D {
+            around[axis] = self.across(word, axis, site[axis]);
+        }
+        (word, around, (x & last) | ((before & last) << 8) | ((after & last) << 16))
     }
 
     /// The first word of the row that holds a site.

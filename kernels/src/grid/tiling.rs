@@ -79,7 +79,7 @@ impl<W: Lanes> Placing for W {
                 phase.lane(lane),
                 Luck { of_sweep: own(of_sweep), of_phase: own(of_phase) },
             );
-            (0..3).for_each(|axis| corners[axis][lane] = found[axis].0);
+            corners.iter_mut().zip(found).for_each(|(lanes, place)| lanes[lane] = place.0);
         }
         [phase.load(&corners[0]), phase.load(&corners[1]), phase.load(&corners[2])]
     }

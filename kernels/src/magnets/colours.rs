@@ -64,6 +64,7 @@ pub(super) struct Start<M> {
 
 impl<M: Magnet> Pass for Start<M> {
     const NAME: &'static str = "start_magnets";
+    const IS_WORTH_LANES: bool = false;
 
     fn extent(&self) -> (u32, u32) {
         self.colour.extent()

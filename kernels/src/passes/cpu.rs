@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::{Arguments, BUFFERS, Pass, Ready, Thread};
 use crate::Scalar;
-use crate::backend::{Common, Cpu, Lanes, MAX_LANES, Task};
+use crate::backend::{Cpu, InstructionSet, Lanes, MAX_LANES, Shared, Task};
 use crate::rng::Rng;
 
 /// The updates that are worth handing to another core.
@@ -18,7 +18,7 @@ const PIECE_UPDATES: u32 = 1 << 13;
 const FEWEST_LANES: u32 = 3;
 
 struct Lockstep<'a, W> {
-    buffers: [Common<'a>; BUFFERS],
+    buffers: [Shared<'a>; BUFFERS],
     /// All ones, or zero.
     live: Cell<W>,
 }
@@ -75,7 +75,7 @@ impl<W: Lanes> Thread<W> for Lockstep<'_, W> {
 
 #[derive(Clone, Copy)]
 struct Call<'a> {
-    buffers: [Common<'a>; BUFFERS],
+    buffers: [Shared<'a>; BUFFERS],
     rng: Rng,
     time: u32,
     arguments: Arguments,
@@ -110,7 +110,11 @@ impl<P: Pass> Callable for P {
         let length = PIECE_UPDATES.div_ceil(updates.max(1)).next_multiple_of(MAX_LANES as u32);
         (0..threads.div_ceil(length)).into_par_iter().for_each(|number| {
             let piece = Piece { pass: self, call, threads: number * length..threads.min((number + 1) * length) };
-            if P::IS_WORTH_LANES && threads >= FEWEST_LANES { cpu.run(piece) } else { piece.run(Scalar(0)) }
+            if P::IS_WORTH_LANES {
+                if threads < FEWEST_LANES { InstructionSet::Scalar.run(piece) } else { cpu.run(piece) }
+            } else {
+                piece.run(Scalar(0));
+            }
         });
     }
 }
@@ -137,7 +141,7 @@ impl OnCpu {
     }
 
     pub fn repeat(&self, calls: &[(Ready, Arguments)], times: Range<u32>) {
-        let buffers = self.buffers.each_ref().map(|words| Common(words));
+        let buffers = self.buffers.each_ref().map(|words| Shared(words));
         self.cpu.install(|| {
             for (time, &(pass, arguments)) in times.flat_map(|time| calls.iter().map(move |call| (time, call))) {
                 self.passes[pass.0].call(&self.cpu, Call { buffers, rng: self.rng, time, arguments });

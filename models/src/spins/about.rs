@@ -46,7 +46,7 @@ const PACKING: Key =
 
 const NO_DIAGONALS: (&str, &str) = ("--scheme two-colours", "without diagonal bonds, that is checkerboard");
 const NO_HALOS: (&str, &str) = ("--scheme stale-halo", "its systems are not cut into slabs; ising2d has that fault");
-const COUNTER_ONLY: &str = "sites draw their numbers by address, so only philox, philox-7 and philox-4 serve";
+const COUNTER_ONLY: &str = "sites draw their numbers by address, so only Philox serves, in any number of rounds";
 
 const FAMILY: About = About {
     name: "",

@@ -17,6 +17,7 @@ const MAX_REPLICAS: u32 = 1 << 10;
 const MAX_SAMPLES: u32 = 1 << 24;
 /// Beyond so many times the strongest field, a temperature would leave too few digits for the couplings.
 const MAX_HEAT: f64 = 1000.0;
+const MAX_ROUNDING: f64 = 1e-5;
 
 /// The fastest traversal that takes a case.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,11 +55,10 @@ impl Case {
     pub fn new(physics: Physics, params: &Params, runs: u32, scheme: Scheme) -> Result<Self> {
         let has_classes =
             params.get("packing").is_some() && (physics.size.len() == 3 || physics.kind == Kind::Frustrated);
+        let has_rows = has_classes && physics.kind == Kind::Ferromagnet && physics.size.iter().all(|&edge| edge >= 4);
         let traversal = match scheme.picks() {
             None if has_classes => Traversal::Slices,
-            Some(picks) if has_classes && physics.kind == Kind::Ferromagnet && physics.temperatures.len() == 1 => {
-                Traversal::Rows(picks)
-            }
+            Some(picks) if has_rows && physics.temperatures.len() == 1 => Traversal::Rows(picks),
             _ => Traversal::Magnets,
         };
         let [samples, replicas] = ["samples", "replicas"].map(|key| params.whole_or(key, 1));
@@ -79,7 +79,17 @@ impl Case {
     fn fault(&self) -> Option<&'static str> {
         let (physics, is_sliced) = (self.physics(), self.traversal == Traversal::Slices);
         let is_counted = physics.spin == Spin::Ising && self.traversal == Traversal::Magnets;
+        let is_coarse =
+            matches!(&physics.disorder, Some(Disorder::Given(table)) if physics.unit() > MAX_ROUNDING * table.median);
         let faults = [
+            (
+                is_coarse && !is_sliced,
+                "beside its largest coupling, h or T, the file's usual ones would keep fewer than five digits",
+            ),
+            (
+                physics.update == Update::OverRelaxation && physics.temperatures.len() > 1,
+                "over-relaxation alone has no temperature; use another rule, with over_relax",
+            ),
             (
                 self.meter.replicas > MAX_REPLICAS || self.samples.saturating_mul(self.runs) > MAX_SAMPLES,
                 "a case has at most 1024 replicas, and 2^24 samples in all runs",
@@ -241,7 +251,9 @@ impl Setup for Case {
     }
 
     fn averages(&self) -> Vec<Estimator> {
-        self.meter.averages(self.temperature())
+        let is_thermal = |average: &Estimator| ["specific_heat", "susceptibility"].contains(&average.name);
+        let averages = self.meter.averages(self.temperature()).into_iter();
+        averages.filter(|average| self.physics().update != Update::OverRelaxation || !is_thermal(average)).collect()
     }
 
     fn equilibrium(&self) -> Option<Equilibrium> {

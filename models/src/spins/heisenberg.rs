@@ -128,7 +128,8 @@ impl<const DOUBLE: bool> Magnet for Heisenberg<DOUBLE> {
         }
         let strength = dot(field, field).sqrt();
         let (reduced, one) = ((strength * beta).at_least(LEAST_FIELD), beta.splat(1.0));
-        let [a, b, c] = direction(-(Real::uniform(height) * (reduced * -2.0).exp_m1()).ln_1p() / reduced, turn);
+        let rise = (Real::uniform(height) * (reduced * -2.0).exp_m1()).ln_1p() / reduced;
+        let [a, b, c] = direction(-rise.at_least(-2.0), turn);
         // The shortest turn that takes the nearer pole to the field's direction, after a mirror if that is the south pole.
         let [x, y, z] = scaled(field, one / strength);
         let sign = z.if_less(one.splat(0.0), -one, one);
@@ -172,5 +173,54 @@ impl<const DOUBLE: bool> Magnet for Heisenberg<DOUBLE> {
             *word = term.round();
         }
         words
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A site whose one neighbour lies along x, with given random words.
+    struct Beside(f32, [u32; 4]);
+
+    impl Site<Scalar> for Beside {
+        fn own(&self) -> [Scalar; SPIN_WORDS] {
+            self.neighbour(0)
+        }
+        fn bonds(&self) -> usize {
+            1
+        }
+        fn neighbour(&self, _: usize) -> [Scalar; SPIN_WORDS] {
+            [1f32.to_bits(), 0, 0, 0, 0, 0].map(Scalar)
+        }
+        fn coupling(&self, _: usize) -> Scalar {
+            Scalar(1)
+        }
+        fn coordinates(&self) -> [Scalar; 3] {
+            [Scalar(0); 3]
+        }
+        fn bits(&self) -> u32 {
+            1
+        }
+        fn heat(&self, _: u32, _: usize) -> Scalar {
+            Scalar(self.0.to_bits())
+        }
+        fn block(&self, _: u32) -> [Scalar; 4] {
+            self.1.map(Scalar)
+        }
+        fn wait(&self, random: Scalar) -> Scalar {
+            random
+        }
+    }
+
+    #[test]
+    fn the_extreme_random_words_give_unit_vectors_at_any_temperature() {
+        for update in [Update::HeatBath, Update::Metropolis] {
+            for (beta, word) in (-80..80).flat_map(|step| [0, u32::MAX].map(|word| (1.3f32.powi(step), word))) {
+                let new = Heisenberg::<false> { unit: 1.0, field: 0.0, update }.update(&Beside(beta, [word; 4]));
+                let square: f32 = new[..3].iter().map(|word| f32::from_bits(word.0).powi(2)).sum();
+                assert!((square - 1.0).abs() < 1e-6, "{update:?} {beta} {word}: {square}");
+            }
+        }
     }
 }

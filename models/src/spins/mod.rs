@@ -61,6 +61,8 @@ impl Family {
                 let table = file.table(size)?;
                 if signs.is_some() && !table.has_only_signs {
                     return Err(Error::Input(format!("{}: ea-pmj takes only +1 and -1; use ea-gauss", file.name)));
+                } else if signs.is_some_and(|positive| positive != Value::Real(0.5)) {
+                    return Err(Error::Input("both p and a file of couplings are set; keep one".into()));
                 } else if params.wholes("samples") != [file.samples] {
                     return Err(Error::Input(format!("{} has {} samples; leave out samples", file.name, file.samples)));
                 }

@@ -89,29 +89,31 @@ impl Physics {
     /// Sweeps to forget the start. It is several times the square of the length that has to order, and in a glass a
     /// power of it that grows as 7.5/T, which tempering cuts short if its ladder leaves the glass.
     pub fn relaxation(&self) -> u64 {
-        let (edge, temperature) = (self.size.iter().copied().max().map_or(0.0, f64::from), self.temperatures[0]);
+        let scale = if let Some(Disorder::Given(table)) = &self.disorder { table.scale } else { 1.0 };
+        let [temperature, hottest] = [self.temperatures[0], self.hottest()].map(|temperature| temperature / scale);
+        let edge = self.size.iter().copied().max().map_or(0.0, f64::from);
         let above = |critical: f64, exponent: f64| {
             edge.min(2.0 + 2.0 * (temperature / critical - 1.0).max(0.0).powf(-exponent))
         };
         let ordered = |critical: [f64; 3], share: f64| 8.0 * above(share * critical[self.size.len() - 1], 0.7).powi(2);
         // A chain never orders, but from this temperature down its domains grow long.
         let ising = |share| ordered([1.5, 2.6, 4.52], share);
-        let exponent = if self.hottest() > temperature { (7.5 / self.hottest()).max(6.0) } else { 7.5 / temperature };
-        let glassy = above(1.1, 2.5).powf(exponent) / 4.0;
+        let exponent = if hottest > temperature { (7.5 / hottest).max(6.0) } else { 7.5 / temperature };
+        // Below three dimensions a glass orders only at T = 0.
+        let length = if self.size.len() == 3 { above(1.1, 2.5) } else { edge.min(2.0 + 2.0 * temperature.powi(-3)) };
+        let glassy = length.powf(exponent) / 4.0;
+        // A direction that is drawn at random is taken in about T/6 of the attempts.
+        let slowness = if self.update == Update::Metropolis { 1.0 + 3.0 / temperature } else { 1.0 };
         let ordering = match (self.spin, &self.disorder) {
-            // A direction that is drawn at random is taken in about T/6 of the attempts.
-            (Spin::Vector { .. }, disorder) => {
-                let slowness = if self.update == Update::Metropolis { 1.0 + 3.0 / temperature } else { 1.0 };
-                slowness
-                    * if disorder.is_some() { 2.0 * above(0.15, 1.0).powi(5) } else { ordered([0.3, 0.8, 1.45], 1.0) }
-            }
+            (Spin::Vector { .. }, None) => slowness * ordered([0.3, 0.8, 1.45], 1.0),
+            (Spin::Vector { .. }, _) => slowness * (2.0 * above(0.15, 1.0).powi(5)).max(libm::exp(1.5 / hottest)),
             _ if self.kind == Kind::Frustrated => {
                 16.0 * above(2.27 * (self.strengths[0].abs() + 2.0 * self.strengths[1].abs()), 1.0).powi(2)
             }
             (_, None | Some(Disorder::Signs(0.0 | 1.0))) => ising(1.0),
             (_, Some(Disorder::Signs(positive))) => glassy.max(ising((2.0 * positive - 1.0).abs().max(0.25))),
             // The strongest bonds hold pairs of spins together, which turn over a barrier.
-            _ => glassy.max(libm::exp(6.0 / self.hottest())),
+            _ => glassy.max(libm::exp(6.0 / hottest)),
         };
         (ordering + 4.0 * temperature).min(1e12) as u64 + 100
     }

@@ -178,10 +178,6 @@ impl Ensemble for Swept {
         Ok(is_sound)
     }
 
-    fn parts(&self) -> u32 {
-        1
-    }
-
     fn bytes(&self) -> f64 {
         self.spins.bytes()
     }
@@ -238,10 +234,6 @@ impl Ensemble for Picked {
 
     fn is_sound(&mut self) -> Result<bool> {
         Ok(self.readings(self.sites.open_time())?.iter().all(|found| found.is_sound))
-    }
-
-    fn parts(&self) -> u32 {
-        1
     }
 
     fn bytes(&self) -> f64 {

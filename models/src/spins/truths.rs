@@ -1,6 +1,5 @@
 //! What is exact in equilibrium.
 
-use rayon::prelude::*;
 use spincheck_kernels::rng::Seed;
 
 use super::couplings::Disorder;
@@ -11,7 +10,8 @@ use crate::ising2d::kaufman;
 use crate::{Equilibrium, Estimator, Truth};
 
 /// The most sites of a sample whose states are summed over.
-const ENUMERATED_SITES: f64 = 32.0;
+const ENUMERATED_SITES: f64 = 16.0;
+const KAUFMAN: &str = "Kaufman's solution at this size";
 /// How closely a temperature must lie on the Nishimori line, in its reciprocal.
 const ON_THE_LINE: f64 = 1e-6;
 
@@ -86,7 +86,7 @@ pub(super) fn sample_energies(physics: &Physics, seed: Seed, samples: u32) -> Ve
     let Some(disorder) = physics.disorder.as_ref().filter(|_| is_enumerable(physics)) else { return Vec::new() };
     let couplings =
         |sample| (0..physics.sites() as u32).map(|site| disorder.from(seed, sample, site)).collect::<Vec<_>>();
-    (0..samples).into_par_iter().map(|sample| sample_energy(physics, &couplings(sample))).collect()
+    (0..samples).map(|sample| sample_energy(physics, &couplings(sample))).collect()
 }
 
 /// Of a ring of unit vectors, whose transfer matrix has the spherical Bessel functions iₗ(β) as eigenvalues, 2l + 1
@@ -102,18 +102,24 @@ fn vector_ring(sites: f64, beta: f64) -> f64 {
     -slope / total
 }
 
+/// The exact figures of a square lattice of Ising spins with equal bonds and no field.
+fn onsager_lattice(physics: &Physics, temperature: f64) -> Option<kaufman::Exact> {
+    let ([near, far], size) = (physics.strengths.map(f64::abs), physics.size[..].try_into().ok()?);
+    let is_plain = physics.spin == Spin::Ising && physics.disorder.is_none() && far == 0.0 && physics.field == 0.0;
+    let exact = (is_plain && kaufman::RANGE.contains(&(temperature / near)))
+        .then(|| kaufman::solve(size, temperature / near))?;
+    Some(kaufman::Exact { energy: near * exact.energy, ..exact })
+}
+
 fn energy(physics: &Physics, temperature: f64) -> Option<(f64, &'static str)> {
-    let ([near, far], bond) = (physics.strengths, libm::tanh(temperature.recip()));
+    let bond = libm::tanh(temperature.recip());
     match (physics.spin, &physics.disorder, &physics.size[..]) {
         (_, _, [4, 4]) if physics.kind == Kind::Frustrated => {
             Some((enumerated(physics, temperature), "the sum over all states"))
         }
         _ if physics.field != 0.0 => None,
-        (Spin::Ising, None, &[width, height]) if far == 0.0 && kaufman::RANGE.contains(&(temperature / near.abs())) => {
-            Some((
-                near.abs() * kaufman::solve([width, height], temperature / near.abs()).energy,
-                "Kaufman's solution at this size",
-            ))
+        (_, _, [_, _]) if physics.disorder.is_none() => {
+            onsager_lattice(physics, temperature).map(|exact| (exact.energy, KAUFMAN))
         }
         (Spin::Ising, None, [_]) => {
             let round = libm::pow(bond, physics.sites() - 1.0);
@@ -146,6 +152,9 @@ impl Meter {
             Spin::Vector { .. } => "the identity ⟨s·f⟩ = ⟨|f| coth β|f|⟩ − T for the local field f",
         };
         let truths = [
+            onsager_lattice(physics, temperature).map(|exact| {
+                truth(self.specific_heat("specific-heat", temperature), (exact.specific_heat, KAUFMAN), 0.05)
+            }),
             Some(truth(ratio("local-field", [SpinTimesField, Response], 1.0), (1.0, identity), 0.01)),
             energy(physics, temperature)
                 .filter(|found| found.0 != 0.0)
@@ -179,7 +188,7 @@ impl Meter {
             relaxation: self.physics.relaxation(),
             witnesses: witnesses.into_iter().map(|(name, moment)| self.plain(name, moment)).collect(),
             truths: truths.into_iter().flatten().filter(|_| temperature > 0.0).collect(),
-            excuse: "it takes T > 0, and energy a case with an exact one; sample-energy takes up to 32 sites, link-overlap \
+            excuse: "it takes T > 0, and energy and specific-heat a case with exact ones; sample-energy takes up to 16 sites, link-overlap \
                      two replicas with Gaussian couplings, and independence two of a multiple of 32 samples",
         }
     }

@@ -28,12 +28,16 @@ const SHARP: f64 = 1.1;
 const PURE: f64 = 0.78;
 /// The same for that wave's amplitude, over the departure.
 const TALL: f64 = 0.85;
+/// A wave with less of the variance than this could not keep itself in place, as order does.
+const SELF_SUSTAINING: f64 = 0.001;
 /// A pattern changes the bonds by twice its share of the variance, and one wave has at least a quarter of that share.
 const ECHO: f64 = 8.0;
 /// The share of a profile from which a period of two or three lines, too short for a tile, accounts for it.
 const FINE: f64 = 0.7;
 /// The share of the variance from which the shape of the state's profile is not just noise.
 const VISIBLE: f64 = 0.01;
+/// Up to this period, even single lines with that share may be order.
+const STRIPED: usize = 4;
 /// The share that a pattern from the start loses between the halves of a run, and by how many errors.
 const FADING: f64 = 0.2;
 const SURELY: f64 = 2.5;
@@ -73,11 +77,11 @@ impl Folded {
     }
 }
 
-/// The mean square of a profile's strongest wave that is longer than two lines.
+/// The mean square of a profile's strongest wave of four lines or more.
 fn strongest_wave(profile: &[f64]) -> f64 {
     let mut modes: Vec<_> = profile.iter().map(|value| Complex64::from(value / profile.len() as f64)).collect();
     FftPlanner::new().plan_fft_forward(modes.len()).process(&mut modes);
-    modes[..modes.len().div_ceil(2)].iter().skip(1).map(|mode| 2.0 * mode.norm_sqr()).fold(0.0, f64::max)
+    modes[..=modes.len() / 4].iter().skip(1).map(|mode| 2.0 * mode.norm_sqr()).fold(0.0, f64::max)
 }
 
 /// The mean square of the part of a profile that has a period.
@@ -113,14 +117,16 @@ impl<'a> Doubts<'a> {
         let has_bands = |&axis: &usize| {
             let profile = Folded::new(&mean.lines[axis], comb, margin);
             let share = profile.mean_square();
-            share > 1.5 * ORDER || self.has_few_kinds && share > VISIBLE && profile.peak() < NARROW
+            share > 1.5 * ORDER
+                || self.has_few_kinds && share > VISIBLE && (profile.peak() < NARROW || comb.period <= STRIPED)
         };
         let (early, late) = lines.stretches.split_at(lines.stretches.len() / 2);
         let fall = (found.within(early) - found.within(late)) / found.within(&lines.stretches);
         let fades = fall > FADING && fall * found.clarity / 2.0 > SURELY;
         let (own, size) = (Folded::new(&lines.means, comb, margin).mean_square(), found.within(&lines.stretches).abs());
         let strongest = strongest_wave(&lines.means[margin..lines.means.len() - margin]);
-        let is_wave = size < SHARP * own.sqrt() || strongest > PURE * own || (2.0 * strongest).sqrt() > TALL * size;
+        let is_pure = strongest > PURE * own || (2.0 * strongest).sqrt() > TALL * size;
+        let is_wave = size < SHARP * own.sqrt() || is_pure && wave(mean) > SELF_SUSTAINING;
         let is_echo =
             self.has_few_kinds && !matches!(feature, Feature::Kind(_)) && found.departure.abs() < ECHO * wave(mean);
         let is_fine = [2, 3].into_iter().any(|period| repeating(&lines.means, period) > FINE * own);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use spincheck_models::{Ensemble, Equilibrium, Estimator, Truth, Value};
+use spincheck_models::{Ensemble, Equilibrium, Estimator, ROUND_TRIPS, Truth, Value};
 use spincheck_reports::{Check, Evidence, Verdict};
 
 use super::Terms;
@@ -38,6 +38,13 @@ fn by_run<'v>(case: &Case, rungs: usize, values: &'v [f64]) -> Cow<'v, [f64]> {
             / units as f64
     };
     if rungs * units == 1 { values.into() } else { (0..runs * rungs * moments).map(mean).collect() }
+}
+
+/// Whether a glass has been along its ladder too seldom for that to have helped it.
+fn is_unmixed(case: &Case, sampler: &Sampler) -> bool {
+    let glass = case.facts.crowd.as_ref().filter(|crowd| crowd.is_glassy);
+    let trips = case.facts.observables.iter().position(|name| name == ROUND_TRIPS);
+    glass.zip(trips).is_some_and(|(crowd, at)| sampler.arms[0].1.means()[at] < crowd.rungs.len() as f64)
 }
 
 impl EquilibriumChecks {
@@ -99,9 +106,11 @@ impl EquilibriumChecks {
             compared.find(|estimator| Reading::differ(&starts(rung, estimator))).map(|estimator| estimator.name)
         };
         let (differ_on, relaxation) = (self.known.iter().enumerate().find_map(differing), *relaxation);
+        let short_of =
+            (discard < relaxation).then_some(relaxation).or(is_unmixed(terms.case, sampler).then_some(4 * discard));
         let check = |(rung, &Truth { ref estimator, exact, source, resolution, bracketed })| {
             let (starts, standard) = (starts(rung, estimator), Standard { tolerance, resolution, relative: true });
-            let settling = Settling { short_of: (discard < relaxation).then_some(relaxation), differ_on, bracketed };
+            let settling = Settling { short_of, differ_on, bracketed };
             let Judgement { verdict, effect, reason, is_open } =
                 judge_starts(standard, &starts, exact, sampler.runs, settling);
             let evidence = Some(Evidence {

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{Lanes, MAX_LANES};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Common<'a>(pub &'a [AtomicU32]);
+pub(crate) struct Shared<'a>(pub &'a [AtomicU32]);
 
 #[inline(always)]
 fn listed<W: Lanes>(lanes: W) -> [u32; MAX_LANES] {
@@ -18,7 +18,7 @@ fn listed<W: Lanes>(lanes: W) -> [u32; MAX_LANES] {
     words
 }
 
-impl Common<'_> {
+impl Shared<'_> {
     /// The first lane's index, if there are several whose words lie side by side, and within the buffer at an offset.
     #[inline(always)]
     fn run<W: Lanes>(self, index: W, offset: u32) -> Option<usize> {
