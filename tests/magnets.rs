@@ -51,6 +51,18 @@ fn the_energy_is_that_of_the_dumped_spins_and_the_written_couplings() {
 }
 
 #[test]
+fn raw_values_have_a_row_for_each_time_temperature_run_and_sample() {
+    let (desk, case) = (Desk::new(), "ea-gauss --runs 2 --set samples=3 --set temperatures=1,2 --at 1,5 --raw found");
+    let series = sim(&desk, case);
+    let text = fs::read_to_string(desk.0.path().join("found/raw.csv")).unwrap();
+    assert!(text.starts_with("t,T,run,sample,energy,") && text.lines().count() == 25 && text.contains("\n5,2,1,2,"));
+    let energies = text.lines().filter(|line| line.starts_with("5,1,")).map(|line| line.split(',').nth(4).unwrap());
+    let mean = energies.map(|energy| energy.parse::<f64>().unwrap()).sum::<f64>() / 6.0;
+    assert!((mean - series.observables["energy"].mean[1].unwrap()).abs() < 1e-12);
+    assert_eq!(finish(command(&format!("sim --model {case}")).current_dir(&desk.0)).status, 2);
+}
+
+#[test]
 fn gaussian_couplings_have_the_moments_of_the_normal_law() {
     let desk = Desk::new();
     sim(&desk, "ea-gauss --size 16 --set samples=8 --at 0 --write-couplings j");

@@ -97,8 +97,8 @@ pub fn prepare(plan: &Plan, settings: &Settings) -> Result<Prepared> {
     let seed = given_or_drawn(settings.seed)?;
     let (mut tasks, mut files) = (Vec::new(), HashSet::new());
     for planned in &plan.jobs {
-        if let Job::Sim(SimSpec { dump, write_couplings, .. }) = &planned.job
-            && let Some(path) = dump.iter().chain(write_couplings).find(|&path| !files.insert(path))
+        if let Job::Sim(SimSpec { dump, raw, write_couplings, .. }) = &planned.job
+            && let Some(path) = dump.iter().chain(raw).chain(write_couplings).find(|&path| !files.insert(path))
         {
             return Err(Error::Input(format!("two jobs would write {}; give each its own file", path.display())));
         }

@@ -9,6 +9,7 @@ mod meters;
 mod output;
 mod power_laws;
 mod proof;
+mod raw;
 mod sim;
 mod slices;
 mod streams;

@@ -10,6 +10,7 @@ use super::course::Course;
 use super::dump::Dump;
 use super::output::check_vacant;
 use super::proof::broken_invariants;
+use super::raw::{self, Raw};
 use super::{couplings, hex, reachable, slices};
 use crate::case::Case;
 use crate::plan::{MAX_TIMES, SimSpec};
@@ -25,6 +26,7 @@ pub struct Sim {
     times: Vec<u64>,
     discard: Option<u64>,
     dump: Option<Dump>,
+    raw: Option<PathBuf>,
     couplings: Option<PathBuf>,
 }
 
@@ -48,11 +50,12 @@ impl Sim {
         }
         let couplings = spec.write_couplings.as_deref().map(|path| couplings::checked(path, case)).transpose()?;
         let dump = spec.dump.as_deref().map(|path| Dump::new(path, case)).transpose()?;
-        Ok(Self { times, discard: spec.discard, dump, couplings })
+        Ok(Self { times, discard: spec.discard, dump, raw: spec.raw.as_deref().map(raw::file_in), couplings })
     }
 
     /// Refuses it if it would overwrite a file.
     pub fn check_files(&self) -> Result<()> {
+        self.raw.iter().try_for_each(|path| check_vacant(raw::OPTION, path))?;
         self.couplings.iter().try_for_each(|path| check_vacant(couplings::OPTION, path))?;
         self.dump.as_ref().map_or(Ok(()), Dump::check_vacant)
     }
@@ -76,8 +79,10 @@ impl Sim {
             None => &[],
         };
         let mut file = self.dump.as_ref().map(|dump| dump.create(case, self.times.len())).transpose()?;
+        let mut raw = self.raw.as_deref().map(|path| Raw::create(path, case)).transpose()?;
         let mut slices = Vec::new();
         ensemble.watch(&self.times, shown, &mut |time, values, rows| {
+            raw.iter_mut().for_each(|raw| raw.add(time, values));
             let by_rung = values.chunks(values.len() / courses.len());
             courses
                 .iter_mut()
@@ -104,7 +109,7 @@ impl Sim {
                 ..series
             });
         }
-        file.map_or(Ok(()), |file| file.finish())
+        raw.map_or(Ok(()), Raw::finish).and(file.map_or(Ok(()), |file| file.finish()))
     }
 }
 

@@ -210,6 +210,9 @@ pub struct SimSpec {
     /// Write the sites at every time: NAME.npy for numpy, or NAME.dump, a LAMMPS dump, for OVITO
     #[arg(long, value_name = "FILE")]
     pub dump: Option<PathBuf>,
+    /// Write the observables of every run, sample and temperature at every time to DIR/raw.csv
+    #[arg(long, value_name = "DIR")]
+    pub raw: Option<PathBuf>,
     /// Write a glass's couplings, as --set couplings=FILE reads them
     #[arg(long, value_name = "FILE")]
     pub write_couplings: Option<PathBuf>,

@@ -55,7 +55,7 @@ fn length(components: impl IntoIterator<Item = f64>) -> f64 {
     components.into_iter().map(|component| component * component).sum::<f64>().sqrt()
 }
 
-/// The order parameters of stripes and of the row-shifted phase (Yin and Landau, 2009), from the magnetisation as it is
+/// The order parameters of stripes and of the row-shifted phase, from the magnetisation as it is
 /// and staggered.
 fn frustrated([all, x, y, both]: [f64; 4]) -> (f64, f64) {
     let [a, b, c, d] = [all + x + y + both, all - x + y - both, all + x - y - both, all - x - y + both].map(f64::abs);
