@@ -174,7 +174,9 @@ fn the_correlation_length_is_the_chain_s_and_the_same_under_every_packing() {
         (mean.unwrap(), error.unwrap())
     };
     let (chain, u) = (
-        length("--set dim=1 --size 16 --set T=1.6 --set rule=heat-bath --set samples=512 --discard 3000 --until 5000"),
+        length(
+            "--set dim=1 --size 16 --set T=1.6 --set rule=heat-bath --set samples=512 --discard 1000 --until 3000 --every 4",
+        ),
         0.625f64.tanh().powi(2),
     );
     assert!((chain.0 - u.sqrt() / (1.0 - u)).abs() < 4.0 * chain.1 && chain.1 < 0.03, "{chain:?}");

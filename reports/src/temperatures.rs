@@ -123,9 +123,10 @@ pub(crate) fn ladders(record: &Record) -> Vec<Table> {
             .filter(|_| !series.averages.is_empty())
             .map_or(format!("at t = {last}"), |discard| format!("averaged from t = {discard} to {last}"));
         format!(
-            "{}, {}, {when}; seed {}, state hash {}",
+            "{}, {}, {when}, on {}; seed {}, state hash {}",
             family(case, &[]),
             case.systems(),
+            case.engine(),
             case.seed,
             series.state_hash
         )

@@ -135,10 +135,16 @@ impl Layout {
         (z * self.size[1] + y) * self.size[0] + x
     }
 
-    /// The spot of a sample's site, given by its colour and that number.
+    /// The spot of a sample's first site.
     #[inline(always)]
-    pub(super) fn spot<W: Word>(&self, sample: W, colour: W, number: W) -> W {
+    pub(super) fn origin<W: Word>(&self, sample: W) -> W {
         let (group, within) = self.by_weave.divide(sample);
-        colour * self.pitch() + (group * self.half + (number >> 1)) * self.weave + within
+        group * (self.half * self.weave) + within
+    }
+
+    /// From that to the spot of a site, given by its colour and its number.
+    #[inline(always)]
+    pub(super) fn offset<W: Word>(&self, colour: W, number: W) -> W {
+        colour.if_zero(colour, colour.splat(self.pitch())) + (number >> 1) * self.weave
     }
 }

@@ -219,7 +219,7 @@ impl<M: Magnet> Traversal for Running<M> {
             for (x, spin) in (0..).zip(words.chunks_mut(M::WORDS)) {
                 let [sample, colour, number] =
                     [system % layout.samples, (x + row % height + row / height) % 2, row * width + x].map(Scalar);
-                let spot = layout.spot(sample, colour, number).0 as usize;
+                let spot = (layout.origin(sample) + layout.offset(colour, number)).0 as usize;
                 spin.iter_mut().enumerate().for_each(|(word, value)| *value = leaf[word * spots + spot]);
             }
         };

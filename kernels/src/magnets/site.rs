@@ -58,7 +58,8 @@ impl<M: Magnet> Frame<M> {
     pub fn seat<W: Floats>(&self, thread: &impl Thread<W>, sample: W, site: [W; 3]) -> Seat<W> {
         let (layout, zero) = (&self.layout, sample.splat(0));
         let (colour, number) = ((site[0] ^ site[1] ^ site[2]) & 1, layout.number(site));
-        let spot = layout.spot(sample, colour, number);
+        let origin = layout.origin(sample);
+        let spot = origin + layout.offset(colour, number);
         let mut seat = Seat { sample, site, number, spot, around: [spot; MAX_BONDS], couplings: [zero; MAX_BONDS] };
         // What a step back and a step ahead along each axis add to a site's number.
         let (mut moves, mut stride) = ([[zero; 2]; 3], 1u32);
@@ -77,7 +78,7 @@ impl<M: Magnet> Frame<M> {
                     2 | 3 if layout.has_diagonals() => (moves[0][is_ahead] + moves[1][is_ahead ^ (step % 2)], colour),
                     _ => (moves[step % 3][is_ahead], colour ^ 1),
                 };
-                seat.around[bond] = layout.spot(sample, colour, number + there);
+                seat.around[bond] = origin + layout.offset(colour, number + there);
                 let owner = if is_ahead == 1 { spot } else { seat.around[bond] };
                 seat.couplings[bond] = match self.couplings {
                     Ok(uniform) => zero + uniform[step],
