@@ -197,6 +197,8 @@ fn order_and_what_is_left_of_a_start_are_never_biased() {
         let wave = |_, [x, ..]: [u32; 3]| 0.3 + 0.03 * (f64::from(x) * std::f64::consts::TAU / length).cos();
         assert_eq!(desk.audit_chances(300, [120, 32, 1], "", wave).verdict, Verdict::Inconclusive, "{length}");
     }
+    let long = |_, [x, ..]: [u32; 3]| 0.5 + 0.15 * (f64::from(x) * std::f64::consts::TAU / 16.0).cos();
+    assert_eq!(desk.audit_chances(1500, [32, 32, 1], "", long).verdict, Verdict::Inconclusive);
     let fading = |time, [x, ..]: [u32; 3]| 0.3 * step(x, 16, 0.6 * (-f64::from(time) / 300.0).exp());
     assert_eq!(desk.audit_chances(400, [32, 32, 1], "", fading).verdict, Verdict::Inconclusive);
 }

@@ -127,8 +127,10 @@ impl<'a> Doubts<'a> {
         let strongest = strongest_wave(&lines.means[margin..lines.means.len() - margin]);
         let is_pure = strongest > PURE * own || (2.0 * strongest).sqrt() > TALL * size;
         let is_wave = size < SHARP * own.sqrt() || is_pure && wave(mean) > SELF_SUSTAINING;
+        // Bonds and changes are products of two sites, so they repeat twice as often as a wave of the state.
+        let echoed = axes.iter().map(|&axis| mean.wave(axis, comb.teeth.len() / 4)).fold(0.0, f64::max);
         let is_echo =
-            self.has_few_kinds && !matches!(feature, Feature::Kind(_)) && found.departure.abs() < ECHO * wave(mean);
+            self.has_few_kinds && !matches!(feature, Feature::Kind(_)) && found.departure.abs() < ECHO * echoed;
         let is_fine = [2, 3].into_iter().any(|period| repeating(&lines.means, period) > FINE * own);
         let is_at_end = found
             .places
